@@ -1,0 +1,1 @@
+export { SelectorError, SilklineError } from './errors.js';
