@@ -1,0 +1,128 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+
+/** A small shop with a manual, served on loopback, for the examples and the docs to crawl. */
+export interface DemoSite {
+  /** The origin, with no slash at the end. */
+  url: string;
+  close(): void;
+}
+
+interface Reply {
+  status?: number;
+  headers?: Record<string, string>;
+  body?: string | Buffer;
+}
+
+const PAGE_SIZE = 4;
+const PRODUCTS = ['Silk', 'Linen', 'Wool']
+  .flatMap((fibre) => ['scarf', 'shirt', 'tie', 'robe'].map((garment) => `${fibre} ${garment}`))
+  .map((name, index) => ({ id: index + 1, name, price: 10 + index * 2.5 }));
+
+/** Each page of the manual, and the pages that it links to. */
+const DOCS: Record<string, [title: string, ...links: string[]]> = {
+  '/docs/': ['Care guide', '/docs/washing', '/docs/storing'],
+  '/docs/washing': ['Washing', '/docs/washing/by-hand', '/docs/washing/by-machine', '/docs/'],
+  '/docs/storing': ['Storing', '/docs/storing/moths', '/docs/washing'],
+  '/docs/washing/by-hand': ['Washing by hand', '/docs/washing/by-hand/soap'],
+  '/docs/washing/by-machine': ['Washing by machine'],
+  '/docs/storing/moths': ['Moths'],
+  '/docs/washing/by-hand/soap': ['Choosing a soap'],
+};
+
+const LOGO = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
+
+function html(title: string, content: string): Reply {
+  const head = `<meta charset="utf-8"><title>${title}</title><meta property="og:title" content="${title}">`;
+  return { body: `<!doctype html><html><head>${head}</head><body><h1>${title}</h1>${content}</body></html>` };
+}
+
+function typed(type: string, body: string | Buffer): Reply {
+  return { headers: { 'content-type': type }, body };
+}
+
+function link(href: string, label: string): string {
+  return `<a href="${href}">${label}</a>`;
+}
+
+function productList(page: number): Reply | undefined {
+  const products = PRODUCTS.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+  const rows = products.map(({ id, name }) => `<li class="product">${link(`/products/${id}`, name)}</li>`);
+  const next = page * PAGE_SIZE < PRODUCTS.length ? `<a rel="next" href="/products?page=${page + 1}">Next</a>` : '';
+  return rows.length > 0 ? html(`Products, page ${page}`, `<ul>${rows.join('')}</ul>${next}`) : undefined;
+}
+
+/** The user name is `demo` and the password `silk`. */
+async function login(request: IncomingMessage): Promise<Reply> {
+  if (request.method === 'GET') {
+    const fields =
+      '<input type="hidden" name="token" value="t0k3n"><input name="user"><input type="password" name="password">';
+    return html('Log in', `<form method="post" action="/login">${fields}<button>Log in</button></form>`);
+  }
+  const form = new URLSearchParams(await text(request));
+  if (form.get('token') !== 't0k3n' || form.get('user') !== 'demo' || form.get('password') !== 'silk')
+    return { status: 403 };
+  return { status: 303, headers: { location: '/account', 'set-cookie': 'session=demo; HttpOnly' } };
+}
+
+function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
+  const { origin, pathname, searchParams } = new URL(request.url ?? '/', `http://${request.headers.host}`);
+  const product = PRODUCTS.find(({ id }) => pathname === `/products/${id}`);
+  if (product) return html(product.name, `<p class="price">$${product.price.toFixed(2)}</p>`);
+  if (pathname in DOCS) {
+    const [title, ...links] = DOCS[pathname];
+    return html(
+      title,
+      `<p>Notes on ${title.toLowerCase()}.</p>${links.map((path) => link(path, DOCS[path][0])).join(' ')}`,
+    );
+  }
+  switch (pathname) {
+    case '/':
+      return html(
+        'Demo shop',
+        `<img src="/logo.png">${link('/docs/', 'Care guide')} ${link('/products?page=1', 'Products')}`,
+      );
+    case '/products':
+      return productList(Number(searchParams.get('page') ?? 1));
+    case '/api/products': {
+      const from = Number(searchParams.get('cursor'));
+      const next = from + PAGE_SIZE < PRODUCTS.length ? String(from + PAGE_SIZE) : null;
+      return typed('application/json', JSON.stringify({ products: PRODUCTS.slice(from, from + PAGE_SIZE), next }));
+    }
+    case '/login':
+      return login(request);
+    case '/account':
+      return request.headers.cookie?.includes('session=demo') ? html('Your account', '') : { status: 403 };
+    case '/robots.txt':
+      return typed('text/plain', `User-agent: *\nDisallow: /private/\nSitemap: ${origin}/sitemap.xml\n`);
+    case '/sitemap.xml': {
+      const urls = PRODUCTS.map(({ id }) => `<url><loc>${origin}/products/${id}</loc></url>`).join('');
+      return typed('application/xml', `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">${urls}</urlset>`);
+    }
+    case '/feed.xml': {
+      const items = PRODUCTS.map(
+        ({ id, name }) => `<item><title>${name}</title><link>${origin}/products/${id}</link></item>`,
+      );
+      return typed('application/rss+xml', `<rss version="2.0"><channel>${items.join('')}</channel></rss>`);
+    }
+    case '/logo.png':
+      return typed('image/png', Buffer.from(LOGO, 'base64'));
+    default:
+      return undefined;
+  }
+}
+
+export async function startDemoSite(): Promise<DemoSite> {
+  const server = createServer((request, response) => {
+    void Promise.resolve(route(request)).then(({ status = 200, headers, body } = { status: 404 }) => {
+      response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(body);
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,72 @@
+import type { PageError } from './errors.js';
+import type { Page } from './page.js';
+import type { Request } from './request.js';
+import type { PageRef, ResultItems } from './result-items.js';
+import type { Site } from './site.js';
+import type { Task } from './task.js';
+
+// The contracts are abstract classes so that each name is both a type to implement and an injection token.
+
+export type MaybePromise<T> = T | PromiseLike<T>;
+
+/** Takes fields and links from a page. A throw fails that page. */
+export abstract class PageProcessor {
+  abstract process(page: Page): MaybePromise<unknown>;
+  /** Called once, when the Spider is created. */
+  getSite?(): Site;
+}
+
+/** Fetches one hop: it follows no redirect, and returns a Page whatever the status. */
+export abstract class Downloader {
+  /** A `PageError` says whether it is worth a retry, a `SkipError` skips the request, and any other throw is retried. */
+  abstract download(request: Request, task: Task): MaybePromise<Page>;
+  /** Frees connections. The downloader may be used again afterwards. */
+  close?(): MaybePromise<unknown>;
+}
+
+/** What a pipeline needs to find its place again after a restart. It is stored as JSON. */
+export type Checkpoint = unknown;
+
+export interface FlushResult {
+  /** Stored together with the pages' acknowledgements, and given to `open` on resume. */
+  checkpoint?: Checkpoint;
+  /** Pages of which nothing was written, and why. They fail; the others go on. */
+  rejected?: ReadonlyMap<PageRef, unknown>;
+}
+
+/** Receives items. A throw from `process` fails that page, unless it is a `RetryLaterError`. */
+export abstract class Pipeline {
+  /** Once an item, in the order that the pipelines were added. It may change the item, or skip it. */
+  abstract process(resultItems: ResultItems, task: Task): MaybePromise<unknown>;
+  /** Before any fetch. A throw stops the crawl. */
+  open?(task: Task, checkpoint: Checkpoint): MaybePromise<unknown>;
+  /**
+   * Makes the items of exactly these pages durable; the pages are acknowledged afterwards. It is called with none
+   * right after `open`, and a page may have no items. After a `RetryLaterError` it is called again with the same
+   * pages; any other throw stops the crawl.
+   */
+  flush?(pages: readonly PageRef[]): MaybePromise<FlushResult | void>;
+  /** After the last flush. Also called when the crawl stops on an error, if `open` had succeeded. */
+  close?(): MaybePromise<unknown>;
+  /** True if `flush` may reject pages, as a database does. Such pipelines are flushed first. */
+  declare readonly mayReject?: boolean;
+  /** Tells this worker's output from those of other workers, in a crawl that shares its state. */
+  declare readonly outputId?: string;
+}
+
+/**
+ * Decides what is fetched next. These two methods are enough to crawl; exact depth and resume need an
+ * `AcknowledgingScheduler`.
+ */
+export abstract class Scheduler {
+  abstract push(request: Request, task: Task): MaybePromise<unknown>;
+  /** The next request, or nothing if none is ready. `wanted` says how many polls will follow at once, this one included. */
+  abstract poll(task: Task, wanted?: number): MaybePromise<Request | null | undefined>;
+}
+
+/** Hears how each request ended, once that is committed. A skipped request and a revisit that succeeds are silent. */
+export interface SpiderListener {
+  onSuccess?(request: Request): MaybePromise<unknown>;
+  /** Once, after the last retry. */
+  onError?(request: Request, error: PageError): MaybePromise<unknown>;
+}

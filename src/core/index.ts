@@ -1,0 +1,24 @@
+export { Downloader, PageProcessor, Pipeline, Scheduler } from './contracts.js';
+export type { Checkpoint, FlushResult, MaybePromise, SpiderListener } from './contracts.js';
+export { PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
+export type { Expectations } from './expectations.js';
+export { createLogger, Logger, type LoggerOptions } from './logger.js';
+export { Page, type PageInit, type ResponseHeaders, type SavedFile } from './page.js';
+export { type FormFields, HttpRequestBody } from './request-body.js';
+export type { Redirect, RequestData } from './request-data.js';
+export { Request } from './request.js';
+export { type Fields, type ItemLabel, type PageRef, ResultItems } from './result-items.js';
+export type {
+  Ack,
+  AcknowledgingScheduler,
+  Commit,
+  CrawlLimits,
+  CrawlState,
+  Failure,
+  Idle,
+  OpenedCrawl,
+  Pace,
+} from './scheduling.js';
+export { Site } from './site.js';
+export type { CloseReason, CrawlCounts, Stats } from './stats.js';
+export { type Run, Task } from './task.js';

@@ -1,0 +1,220 @@
+import type { CheerioAPI } from 'cheerio';
+import { decodeBuffer, getEncoding } from 'encoding-sniffer';
+import { Html, Json, PlainText, Selectable } from '../selector/index.js';
+import { badValue } from './checks.js';
+import { Links } from './links.js';
+import type { Redirect } from './request-data.js';
+import { Request } from './request.js';
+import { type ItemLabel, ResultItems } from './result-items.js';
+import type { Site } from './site.js';
+
+/** Response headers under lower-case names. One that came several times is an array. */
+export type ResponseHeaders = Readonly<Record<string, string | string[] | undefined>>;
+
+/** A download that `request.saveTo` streamed to disk. */
+export interface SavedFile {
+  path: string;
+  bytes: number;
+  sha256: string;
+}
+
+/** What a downloader received. */
+export interface PageInit {
+  /** Default: 200. */
+  status?: number;
+  headers?: ResponseHeaders;
+  /** The bytes after decompression, or text that is decoded already. */
+  body?: Uint8Array | string;
+  file?: SavedFile;
+  /** Supplies the charset settings. */
+  site?: Site;
+  /** When the request left, by `now()`: milliseconds since the epoch. The gap to the host's next request counts from then. */
+  sentAt?: number;
+  /** Whether the answer came from a loopback, private or link-local address. */
+  privateAddress?: boolean;
+}
+
+/** One answer, and what a processor takes from it. It is decoded and parsed on first use. */
+export class Page {
+  readonly #request: Request;
+  readonly #single: ResultItems;
+  readonly #added: ResultItems[] = [];
+  readonly #links: Links;
+  #text: string | undefined;
+  #html: Html | undefined;
+  #json: Json | undefined;
+  #failure: Error | undefined;
+
+  constructor(
+    request: Request,
+    readonly init: Readonly<PageInit> = {},
+  ) {
+    this.#request = request;
+    this.#single = new ResultItems(request);
+    this.#links = new Links(
+      request,
+      () => (this.isHtml() ? this.getHtml().getBaseUrl() : null) ?? request.address.href,
+    );
+  }
+
+  /** A page made from a string, to test a processor with no network. A bare URL is taken as a start page at depth 1. */
+  static fromHtml(html: string, source: string | Request = 'http://localhost/'): Page {
+    const request = typeof source === 'string' ? new Request(source) : source;
+    const copy = request.copyAt(request.address);
+    return new Page(copy.putExtra('depth', copy.getDepth() ?? 1), { body: html });
+  }
+
+  getRequest(): Request {
+    return this.#request;
+  }
+
+  /** The final URL, without a fragment. */
+  getUrl(): Selectable {
+    return new PlainText(this.#request.address.href);
+  }
+
+  /** The hops that led here, first to last. */
+  getRedirects(): readonly Redirect[] {
+    return this.#request.data.redirects ?? [];
+  }
+
+  /** Whether the page was processed before, and is back because a shorter path to it turned up. */
+  isRevisit(): boolean {
+    return this.#request.revisit;
+  }
+
+  getStatusCode(): number {
+    return this.init.status ?? 200;
+  }
+
+  getHeaders(): ResponseHeaders {
+    return this.init.headers ?? {};
+  }
+
+  /** One header by its lower-case name; the last value if it came several times. */
+  getHeader(name: string): string | undefined {
+    const value = this.init.headers?.[name];
+    return Array.isArray(value) ? value.at(-1) : value;
+  }
+
+  /** Whether the answer is labelled as HTML, or not labelled at all. */
+  isHtml(): boolean {
+    return /^\s*(?:$|text\/html|application\/xhtml)/i.test(this.getHeader('content-type') ?? '');
+  }
+
+  getBytes(): Buffer {
+    const { body = '' } = this.init;
+    return typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.length);
+  }
+
+  /** Where `request.saveTo` put the body; null for any other request. */
+  getFile(): SavedFile | null {
+    return this.init.file ?? null;
+  }
+
+  /** The name of the charset that the text is read in. */
+  getCharset(): string {
+    return typeof this.init.body === 'string' ? 'UTF-8' : getEncoding(this.getBytes(), this.#charsetHints());
+  }
+
+  getRawText(): string {
+    const { body } = this.init;
+    return (this.#text ??= typeof body === 'string' ? body : decodeBuffer(this.getBytes(), this.#charsetHints()));
+  }
+
+  /** The parsed page. An answer that is labelled as XML, or is plainly a feed or a sitemap, is parsed as XML. */
+  getHtml(): Html {
+    return (this.#html ??= new Html(this.getRawText(), this.#request.address.href, { xml: this.#isXml() }));
+  }
+
+  /** A cheerio instance over the tree that `getHtml()` uses. */
+  get $(): CheerioAPI {
+    return this.getHtml().getCheerio();
+  }
+
+  getJson(): Json {
+    return (this.#json ??= new Json(this.getRawText()));
+  }
+
+  /** Fills the page's single item. */
+  putField(name: string, value: unknown): void {
+    this.#single.put(name, value);
+  }
+
+  /** The page's single item. */
+  getResultItems(): ResultItems {
+    return this.#single;
+  }
+
+  /** Adds one of several items. */
+  addItem(fields: object, label?: ItemLabel): void {
+    if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) {
+      throw badValue('an item', 'an object of fields', fields);
+    }
+    this.#added.push(new ResultItems(this.#request, fields, label));
+  }
+
+  /** What the pipelines will get: the single item if it has a field, then the added ones; nothing once skipped. */
+  getItems(): ResultItems[] {
+    if (this.#single.isSkip()) return [];
+    return Object.keys(this.#single.getAll()).length > 0 ? [this.#single, ...this.#added] : this.#added;
+  }
+
+  /** Keeps all of this page's items from the pipelines. Its links are still followed. */
+  setSkip(skip: boolean): this {
+    this.#single.setSkip(skip);
+    return this;
+  }
+
+  /** Fails the page as a throw would, except that its links are still followed. The first error is kept. */
+  fail(error: Error): void {
+    this.#failure ??= error;
+  }
+
+  /** The error given to `fail`. */
+  getFailure(): Error | undefined {
+    return this.#failure;
+  }
+
+  /** Follows a link. A relative URL is resolved; null, or one that is neither http nor https, is ignored. */
+  addTargetRequest(link: string | Request | Selectable | null | undefined): void {
+    if (link instanceof Request) this.#links.addRequest(link);
+    else if (link instanceof Selectable) this.addTargetRequest(link.get());
+    else if (typeof link === 'string') this.#links.addUrl(link);
+    else if (link != null) throw badValue('a link', 'a URL or a Request', link);
+  }
+
+  /** Follows each link. `priority` applies to those given as URLs. */
+  addTargetRequests(links: Iterable<string | Request | null>, priority?: number): void {
+    if (typeof links === 'string' || !links?.[Symbol.iterator]) {
+      throw badValue('the argument of addTargetRequests', 'a list of links, such as links().all()', links);
+    }
+    for (const link of links) {
+      if (typeof link === 'string') this.#links.addUrl(link, priority);
+      else this.addTargetRequest(link);
+    }
+  }
+
+  getTargetRequests(): Request[] {
+    return this.#links.requests;
+  }
+
+  #charsetHints(): Parameters<typeof getEncoding>[1] {
+    const type = this.getHeader('content-type') ?? '';
+    const settings = this.init.site?.settings;
+    return {
+      userEncoding: this.#request.data.charset ?? settings?.charset,
+      transportLayerEncodingLabel: /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(type)?.[1],
+      defaultEncoding: settings?.defaultCharset ?? 'utf-8',
+      // Browsers also obey a meta tag that comes after the first kilobyte. One quoted in JSON means nothing.
+      maxBytes: type.includes('json') ? 4 : 16_384,
+    };
+  }
+
+  #isXml(): boolean {
+    if (/^\s*(?:text|application)\/(?!xhtml)(?:[\w.-]+\+)?xml\b/i.test(this.getHeader('content-type') ?? ''))
+      return true;
+    const start = this.getRawText().slice(0, 1024);
+    return start.trimStart().startsWith('<?xml') && /<(?:rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]/.test(start);
+  }
+}

@@ -1,0 +1,76 @@
+import { UsageError } from './errors.js';
+
+/** One hop: the URL that answered with a redirect, and its status (200 for a meta refresh). */
+export interface Redirect {
+  url: string;
+  status: number;
+}
+
+/** Everything in a request as plain data: what schedulers store and threads exchange. Defaults are left out. */
+export interface RequestData {
+  url: string;
+  extras: Record<string, unknown>;
+  /** Upper case. */
+  method?: string;
+  body?: { contentType: string; base64: string };
+  headers?: Record<string, string>;
+  cookies?: Record<string, string>;
+  priority?: number;
+  charset?: string;
+  binary?: boolean;
+  downloader?: string;
+  waitFor?: string;
+  saveTo?: string;
+  depthRule?: 'keep' | 'reset';
+  /** The page that linked here. A start request has none. */
+  referrer?: string;
+  /** Whether the start request that led here was on a private address. Unset until that request is answered. */
+  startedPrivate?: boolean;
+  /** Failed attempts so far. */
+  attempts?: number;
+  /** robots.txt was read for this very request, and allows it. */
+  cleared?: boolean;
+  redirects?: Redirect[];
+  /** The request as it was before its first redirect. */
+  first?: RequestData;
+}
+
+/** The request as it was first queued, without the traces of redirects and retries. */
+export function restarted(data: RequestData): RequestData {
+  const { attempts: _attempts, cleared: _cleared, ...first } = data.first ?? data;
+  return { ...first, extras: { ...first.extras } };
+}
+
+/** Refuses extras that JSON would change or drop, so that a resumed request equals the one that was added. */
+export function checkStorable(data: RequestData): void {
+  for (const name in data.extras) {
+    const flaw = flawIn(data.extras[name], 0);
+    if (flaw) {
+      throw new UsageError(
+        `extra "${name}" of ${data.url} holds ${flaw}, which cannot be stored; ` +
+          'use strings, finite numbers, booleans, null, arrays and plain objects',
+      );
+    }
+  }
+}
+
+const MAX_NESTING = 100;
+
+function flawIn(value: unknown, nesting: number): string | undefined {
+  // An undefined property is dropped, and reads as undefined again.
+  if (value === undefined || value === null || typeof value === 'string' || typeof value === 'boolean')
+    return undefined;
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : String(value);
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  if (nesting >= MAX_NESTING) return `a cycle, or more than ${MAX_NESTING} levels`;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (Array.isArray(value)) {
+    if (value.includes(undefined)) return 'undefined in an array';
+  } else if (prototype !== Object.prototype && prototype !== null)
+    return `a ${value.constructor?.name ?? 'class'} object`;
+  for (const child of Object.values(value)) {
+    const flaw = flawIn(child, nesting + 1);
+    if (flaw) return flaw;
+  }
+  return undefined;
+}

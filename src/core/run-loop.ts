@@ -1,0 +1,112 @@
+import { Alarm } from './alarm.js';
+import { LONGEST_WAIT } from './checks.js';
+import type { Committer } from './committer.js';
+import type { Request } from './request.js';
+import type { AcknowledgingScheduler } from './scheduling.js';
+import type { CloseReason } from './stats.js';
+import type { Task } from './task.js';
+import type { Visitor } from './visitor.js';
+
+/** Start requests are pushed this many at a time, so that a long list doesn't starve timers and signals. */
+const PUSH_BATCH = 1000;
+
+export interface LoopParts {
+  scheduler: AcknowledgingScheduler;
+  visitor: Visitor;
+  committer: Committer;
+  task: Task;
+  threads: number;
+}
+
+/** Polls the scheduler and keeps up to `threads` visits going, until nothing is left or it is told to stop. */
+export class RunLoop {
+  readonly alarm = new Alarm();
+  /** Requests handed to a visitor so far. */
+  polled = 0;
+  /** The first error that stopped the crawl. */
+  failure: { error: unknown } | undefined;
+  #inbox: Request[] = [];
+  #active = 0;
+  #stopping = false;
+
+  constructor(private exitWhenComplete: boolean) {}
+
+  async run(parts: LoopParts): Promise<CloseReason> {
+    const reason = await this.#poll(parts).catch((error: unknown) => this.halt(error));
+    while (this.#active > 0) await this.alarm.wait();
+    // Requests that were added while the crawl drained are stored too, for a resume to find.
+    if (!this.failure) await this.#pushInbox(parts).catch((error: unknown) => this.halt(error));
+    await parts.committer.end();
+    return reason ?? 'stopped';
+  }
+
+  async #poll(parts: LoopParts): Promise<CloseReason> {
+    const { scheduler, committer, task, threads } = parts;
+    while (!this.#stopping) {
+      if (this.#inbox.length > 0) {
+        await this.#pushInbox(parts);
+      } else if (this.#active >= threads || committer.isBackedUp) {
+        await this.alarm.wait();
+      } else {
+        const request = await scheduler.poll(task, threads - this.#active);
+        if (request) {
+          this.#visit(request, parts);
+          continue;
+        }
+        const idle = scheduler.whyEmpty();
+        if (this.#active === 0) committer.hurry(idle.kind !== 'waiting');
+        const isOver = idle.kind === 'finished' && this.#active === 0 && committer.isEmpty && this.#inbox.length === 0;
+        if (isOver && (this.exitWhenComplete || idle.reason === 'max-pages')) return idle.reason;
+        // A crawl that waits for `add` needs a timer, or Node would find nothing to do and exit.
+        await this.alarm.wait(idle.wait ?? (isOver ? LONGEST_WAIT : undefined));
+      }
+    }
+    return 'stopped';
+  }
+
+  #visit(request: Request, { visitor, committer }: LoopParts): void {
+    const done = (): void => {
+      this.#active--;
+      this.alarm.ring();
+    };
+    this.#active++;
+    this.polled++;
+    void visitor.visit(request).then(
+      (ending) => {
+        if (ending) committer.add(ending);
+        done();
+      },
+      (error: unknown) => {
+        this.halt(error);
+        done();
+      },
+    );
+  }
+
+  async #pushInbox({ scheduler, task }: LoopParts): Promise<void> {
+    const requests = this.#inbox;
+    this.#inbox = [];
+    for (let from = 0; from < requests.length; from += PUSH_BATCH) {
+      if (from > 0) await new Promise(setImmediate);
+      await Promise.all(requests.slice(from, from + PUSH_BATCH).map(async (request) => scheduler.push(request, task)));
+    }
+  }
+
+  /** Queues a start request. */
+  add(request: Request): void {
+    this.#inbox.push(request);
+    this.alarm.ring();
+  }
+
+  /** Polls no more. What is in flight is finished and committed; `error`, if given, is the crawl's result. */
+  readonly halt = (error?: unknown): undefined => {
+    if (error !== undefined) this.failure ??= { error };
+    this.#stopping = true;
+    this.alarm.ring();
+  };
+
+  setExitWhenComplete(exitWhenComplete: boolean): void {
+    this.exitWhenComplete = exitWhenComplete;
+    this.alarm.ring();
+  }
+}

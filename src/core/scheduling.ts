@@ -1,0 +1,110 @@
+import type { Checkpoint, MaybePromise, Scheduler } from './contracts.js';
+import type { Request } from './request.js';
+import type { Counters } from './stats.js';
+import type { Run, Task } from './task.js';
+
+/** The limits that a scheduler enforces when it is polled. */
+export interface CrawlLimits {
+  threads: number;
+  sleepTime: number;
+  /** Infinity unless the Site sets it; `threads` then bounds it. */
+  hostConcurrency: number;
+  /** Infinity for none. Pages delivered, and requests that are out and not revisits, count against it. */
+  maxPages: number;
+  /** How long to wait for a store that is away. */
+  outageWait: number;
+}
+
+export interface OpenedCrawl {
+  run: Run;
+  checkpoints: Readonly<Record<string, Checkpoint>>;
+}
+
+/** Why a poll was empty. */
+export type Idle =
+  /** Nothing is out, on any worker, and nothing more will be handed out. */
+  | { kind: 'finished'; reason: 'finished' | 'max-pages'; wait?: number }
+  /** Nothing more can be handed out until requests that are out have been acknowledged. */
+  | { kind: 'drained'; wait?: number }
+  /** Requests are queued, but their time has not come or their hosts are busy. */
+  | { kind: 'waiting'; wait?: number };
+// `wait` is when to poll again, in milliseconds. Without it, only this worker's own progress can change the answer.
+
+/** How much room to give a host. A field that is left out keeps its value. */
+export interface Pace {
+  /** No request for this many milliseconds from now. It never shortens a pause. */
+  pause?: number;
+  /** The least gap between requests, where that is more than `sleepTime`. 0 lifts it. */
+  gap?: number;
+  /** The most requests in flight, where that is less than the host concurrency. Infinity lifts it. */
+  concurrency?: number;
+}
+
+/** A page that failed, as it is stored and listed. */
+export interface Failure {
+  url: string;
+  code: string;
+  /** What went wrong, without the URL. */
+  problem: string;
+  depth: number;
+  /** The page that linked to it. */
+  referrer?: string;
+}
+
+/** How a request that was polled has ended. */
+export type Ack = {
+  request: Request;
+  /** Present if the page's links were pushed: the greatest depth among them, or 0. */
+  linkDepth?: number;
+} & (
+  | { /** It won its claim and passed the pipelines. */ result: 'delivered' }
+  | { /** It lost its claim: a revisit, or a second route to a page. */ result: 'followed' }
+  | { result: 'skipped'; reason: string }
+  | { result: 'failed'; failure: Failure }
+);
+
+/** What is stored in one atomic step, together with every request pushed before it. */
+export interface Commit {
+  acks: readonly Ack[];
+  /** Only those that changed. */
+  checkpoints: Readonly<Record<string, Checkpoint>>;
+  /** Amounts to add. The scheduler itself keeps the counters that follow from pushes and acknowledgements. */
+  counters: Counters;
+}
+
+/** A crawl's state as it stands. */
+export interface CrawlState {
+  run: Run;
+  counters: Counters;
+  failures: Failure[];
+}
+
+/**
+ * The whole scheduler contract. A polled request is out until it is put back or acknowledged; `release` is called
+ * once before either. A `StateError` from any method stops the crawl; any other throw from `push` fails one page.
+ */
+export interface AcknowledgingScheduler extends Scheduler {
+  /** Loads stored cookies into `task.getCookies()`, whose changes the scheduler stores from then on. */
+  open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl>;
+  /** Explains the last empty poll. */
+  whyEmpty(): Idle;
+  /** The download is over, so its host has a slot again. The host's gap counts from `sentAgo` milliseconds ago. */
+  release(request: Request, sentAgo: number | undefined): void;
+  /** Queues the request, or its next hop under the same `key`, ahead of all others once `delay` has passed. */
+  putBack(request: Request, delay: number): MaybePromise<void>;
+  delayHost(host: string, pace: Pace): void;
+  /**
+   * Asks for the right to deliver the page that the request ended on. Returns that page's key, or undefined if it
+   * is delivered already or another request has the right. The right lasts as long as the request is out.
+   */
+  claim(request: Request): MaybePromise<string | undefined>;
+  ack(commit: Commit): MaybePromise<void>;
+  /** The state, with at most `maxFailures` failures. */
+  inspect(maxFailures: number): MaybePromise<CrawlState>;
+  /** Requests that are still out go back to the queue. */
+  close(): MaybePromise<void>;
+}
+
+export function isAcknowledging(scheduler: Scheduler): scheduler is AcknowledgingScheduler {
+  return 'ack' in scheduler && 'claim' in scheduler;
+}

@@ -1,0 +1,90 @@
+import type { CrawlState, Failure } from './scheduling.js';
+
+/**
+ * A crawl's counters by name, as schedulers store them. A name with a colon belongs to a family.
+ *
+ * Kept by the scheduler: `total` and `left` (requests), `pages`, `revisits`, `duplicates`, `failed`, `failed:<code>`,
+ * `depth:<n>`, and `skipped:<reason>` for acknowledgements and for links that were too deep.
+ * Sent to it with each commit: see `Tally`.
+ */
+export type Counters = ReadonlyMap<string, number>;
+
+export type CloseReason = 'finished' | 'max-pages' | 'stopped' | 'expectation-missed';
+
+/** The counts of a whole run: earlier processes and other workers included. */
+export interface CrawlCounts {
+  /** Pages that were processed and delivered, each once. */
+  pages: number;
+  /** Items that passed every pipeline. */
+  items: number;
+  failed: number;
+  /** Failed pages by error code, such as `HTTP_404` or `TIMEOUT`. */
+  failedByCode: Record<string, number>;
+  revisits: number;
+  /** Requests and links that were passed over on purpose, by reason. A link counts each time that it is found. */
+  skipped: Record<string, number>;
+  /** Links to pages that were known already. */
+  duplicates: number;
+  /** Requests that are queued or in flight. */
+  left: number;
+  retries: number;
+  redirects: number;
+  /** Bytes received, after decompression. */
+  bytes: number;
+  /** Answers by HTTP status, retries and redirects included. */
+  statuses: Record<number, number>;
+  /** For each field, the share of items in which it is neither missing, null, blank nor an empty list. */
+  fillRates: Record<string, number>;
+  pagesByDepth: Record<number, number>;
+  /** The greatest depth in `pagesByDepth`; 0 if there are no pages. */
+  depthMax: number;
+}
+
+/** What `spider.run()` resolves to. */
+export interface Stats extends CrawlCounts {
+  closeReason: CloseReason;
+  /** The first hundred failed pages. */
+  failures: Failure[];
+  /** A sentence for each expectation that was missed. */
+  missed: string[];
+  /** Whether the stored crawl was finished before this process started, so that nothing was fetched. */
+  alreadyComplete: boolean;
+  /** Milliseconds that this process ran. */
+  elapsed: number;
+}
+
+export function addCount(counters: Map<string, number>, name: string, amount = 1): void {
+  counters.set(name, (counters.get(name) ?? 0) + amount);
+}
+
+/** The members of a family of counters, under their names without the prefix. */
+export function familyOf(counters: Counters, family: string): [string, number][] {
+  const prefix = `${family}:`;
+  return [...counters].filter(([name]) => name.startsWith(prefix)).map(([name, n]) => [name.slice(prefix.length), n]);
+}
+
+/** Reads a scheduler's counters. */
+export function countsOf({ counters }: Pick<CrawlState, 'counters'>): CrawlCounts {
+  const count = (name: string): number => counters.get(name) ?? 0;
+  const table = (family: string): Record<string, number> =>
+    Object.fromEntries(familyOf(counters, family).filter(([, n]) => n > 0));
+  const items = count('items');
+  const pagesByDepth = table('depth');
+  return {
+    pages: count('pages'),
+    items,
+    failed: count('failed'),
+    failedByCode: table('failed'),
+    revisits: count('revisits'),
+    skipped: table('skipped'),
+    duplicates: count('duplicates'),
+    left: count('left'),
+    retries: count('retries'),
+    redirects: count('redirects'),
+    bytes: count('bytes'),
+    statuses: table('status'),
+    fillRates: Object.fromEntries(familyOf(counters, 'field').map(([name, n]) => [name, n / items])),
+    pagesByDepth,
+    depthMax: Object.keys(pagesByDepth).reduce((most, depth) => Math.max(most, Number(depth)), 0),
+  };
+}

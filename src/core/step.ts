@@ -1,0 +1,74 @@
+import { STATUS_CODES } from 'node:http';
+import type { Downloader, PageProcessor } from './contracts.js';
+import { failureIn, PageError, SkipError } from './errors.js';
+import { metaRefreshOf } from './meta-refresh.js';
+import type { Answer, Outcome, Step } from './outcome.js';
+import { Page } from './page.js';
+import type { Request } from './request.js';
+import type { Task } from './task.js';
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const WORTH_RETRYING = new Set([408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]);
+
+/** Finds the downloader that a request names. */
+export type DownloaderFor = (request: Request) => Downloader;
+
+/** The part of a visit that touches no shared state: download, then process. */
+export function createStep(processor: PageProcessor, downloaderFor: DownloaderFor, task: Task): Step {
+  const accepted = task.getSite().settings.acceptStatCode;
+  return async (request) => {
+    const url = request.address.href;
+    const startedAt = performance.now();
+    let page: Page;
+    try {
+      page = await downloaderFor(request).download(request, task);
+      if (!(page instanceof Page)) throw new PageError('DOWNLOADER_FAILED', url, 'the downloader returned no Page');
+    } catch (error) {
+      if (error instanceof SkipError) return { kind: 'skipped', reason: error.reason, detail: error.message };
+      return { kind: 'failed', error: failureIn('downloader', url, error) };
+    }
+    const answer = answerOf(page, performance.now() - startedAt);
+    const { status } = answer;
+    if (!(accepted ? accepted.includes(status) : status >= 200 && status < 300)) return unaccepted(page, answer);
+    try {
+      const location = metaRefreshOf(page);
+      if (location !== undefined) return { kind: 'redirect', location, answer };
+      await processor.process(page);
+    } catch (error) {
+      return { kind: 'failed', error: failureIn('processor', url, error), answer };
+    }
+    const error = page.getFailure() && failureIn('processor', url, page.getFailure());
+    return { kind: 'page', items: page.getItems(), links: page.getTargetRequests(), error, answer };
+  };
+}
+
+/** Sums up a downloaded page for the policies. */
+export function answerOf(page: Page, took: number): Answer {
+  const { body, file, sentAt, privateAddress = false } = page.init;
+  const cookies = page.getHeaders()['set-cookie'];
+  const retryAfter = page.getHeader('retry-after');
+  return {
+    status: page.getStatusCode(),
+    bytes: file?.bytes ?? body?.length ?? 0,
+    setCookies: typeof cookies === 'string' ? [cookies] : cookies,
+    retryAfter,
+    date: retryAfter && page.getHeader('date'),
+    sentAt,
+    took,
+    privateAddress,
+  };
+}
+
+/** The outcome of a status that is not for the processor: a redirect or a failure. */
+export function unaccepted(page: Page, answer: Answer): Outcome {
+  const { status } = answer;
+  const location = page.getHeader('location');
+  if (location !== undefined && REDIRECTS.has(status)) return { kind: 'redirect', location, answer };
+  const problem = `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  const options = { status, retryable: WORTH_RETRYING.has(status) };
+  return {
+    kind: 'failed',
+    error: new PageError(`HTTP_${status}`, page.getRequest().address.href, problem, options),
+    answer,
+  };
+}

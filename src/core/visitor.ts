@@ -1,0 +1,123 @@
+import { now } from './clock.js';
+import type { MaybePromise } from './contracts.js';
+import { type Ending, failedEnding } from './ending.js';
+import { failureIn, StateError } from './errors.js';
+import { NotTakenError } from './item-channel.js';
+import { OutageError } from './outage.js';
+import type { Outcome, Policy, Step } from './outcome.js';
+import type { Outputs } from './outputs.js';
+import type { Reporter } from './reporter.js';
+import type { Request } from './request.js';
+import type { AcknowledgingScheduler } from './scheduling.js';
+import type { Scope } from './scope.js';
+import type { Tally } from './tally.js';
+import type { Task } from './task.js';
+
+export interface VisitorParts {
+  scheduler: AcknowledgingScheduler;
+  policies: readonly Policy[];
+  step: Step;
+  outputs: Outputs;
+  scope: Scope;
+  reporter: Reporter;
+  tally: Tally;
+  task: Task;
+  followLinks: boolean;
+}
+
+type Processed = Extract<Outcome, { kind: 'page' }>;
+
+/** Takes one polled request through the policies, the step and the pipelines. */
+export class Visitor {
+  constructor(private readonly parts: VisitorParts) {}
+
+  /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
+  async visit(request: Request): Promise<Ending | undefined> {
+    const { scheduler, reporter, tally } = this.parts;
+    const outcome = await this.#attempt(request);
+    switch (outcome.kind) {
+      case 'page':
+        return this.#deliver(request, outcome);
+      case 'failed':
+        return failedEnding(request, outcome.error);
+      case 'skipped':
+        if (outcome.detail) reporter.skipped(outcome.reason, outcome.detail);
+        return { ack: { request, result: 'skipped', reason: outcome.reason } };
+      case 'later':
+        if (outcome.counter) tally.count(outcome.counter);
+        await scheduler.putBack(outcome.request, outcome.delay);
+        return undefined;
+      case 'redirect':
+        throw new TypeError(`no policy followed the redirect from ${request.getUrl()}`);
+    }
+  }
+
+  async #attempt(request: Request): Promise<Outcome> {
+    const { scheduler, policies, step, tally } = this.parts;
+    const { host } = request.address.origin;
+    let outcome: Outcome | undefined;
+    for (const policy of policies) {
+      const verdict = policy.before?.(request);
+      if (verdict !== undefined && (outcome = await verdict)) break;
+    }
+    outcome ??= await step(request);
+    const { answer } = outcome;
+    if (answer) {
+      tally.countAnswer(host, answer);
+      if (outcome.kind === 'page' || outcome.kind === 'redirect') request.data.startedPrivate ??= answer.privateAddress;
+    }
+    for (const policy of policies) if (policy.after) outcome = policy.after(request, outcome);
+    scheduler.release(request, answer?.sentAt === undefined ? undefined : now() - answer.sentAt);
+    return outcome;
+  }
+
+  async #deliver(request: Request, { items, links, error, answer }: Processed): Promise<Ending | undefined> {
+    const { scheduler, outputs, followLinks } = this.parts;
+    const url = request.address.href;
+    const followed = followLinks ? links : [];
+    const linkDepth = followed.reduce((deepest, link) => Math.max(deepest, link.getDepth() ?? 0), 0);
+    let key: string | undefined;
+    try {
+      // Started together, so that a remote scheduler can send both in one round trip.
+      [key] = await Promise.all([error ? undefined : scheduler.claim(request), this.#follow(request, followed)]);
+    } catch (thrown) {
+      if (thrown instanceof StateError) throw thrown;
+      return failedEnding(request, failureIn('scheduler', url, thrown));
+    }
+    if (error) return failedEnding(request, error, linkDepth);
+    if (key === undefined) return { ack: { request, result: 'followed', linkDepth } };
+    try {
+      const page = { key, url };
+      const passed = await outputs.process(page, items);
+      const bytes = items.length > 0 ? (answer?.bytes ?? 0) : 0;
+      return { ack: { request, result: 'delivered', linkDepth }, delivery: { page, items: passed, bytes } };
+    } catch (thrown) {
+      if (thrown instanceof OutageError) throw thrown;
+      if (thrown instanceof NotTakenError) return undefined;
+      return { ...failedEnding(request, failureIn('pipeline', url, thrown), linkDepth), inPipeline: true };
+    }
+  }
+
+  /** Pushes every link in scope. One that is refused costs no other its place. */
+  #follow(parent: Request, links: readonly Request[]): Promise<unknown> | undefined {
+    const { scheduler, scope, tally, task } = this.parts;
+    const { href, origin } = parent.address;
+    const pushes: MaybePromise<unknown>[] = [];
+    for (const link of links) {
+      const refusal = scope.refusal(origin, link.address);
+      if (refusal) {
+        tally.count(`skipped:${refusal}`);
+        continue;
+      }
+      link.data.referrer = href;
+      link.data.startedPrivate = parent.data.startedPrivate;
+      try {
+        const push = scheduler.push(link, task);
+        if (push !== undefined) pushes.push(push);
+      } catch (error) {
+        pushes.push(Promise.reject(error));
+      }
+    }
+    return pushes.length === 0 ? undefined : Promise.allSettled(pushes).then(() => Promise.all(pushes));
+  }
+}

@@ -1,0 +1,167 @@
+import { now } from '../core/clock.js';
+import type { Request } from '../core/request.js';
+import type { CrawlLimits, Idle } from '../core/scheduling.js';
+import { addCount } from '../core/stats.js';
+import { type DepthRule, effectivePriority } from './depth.js';
+import { type Entry, newEntry, type Rank, Tier } from './entry.js';
+import { headOf, type Host, HostQueues } from './host-queues.js';
+import { type Ledger, PENDING } from './ledger.js';
+
+/** Requests are read back from a durable ledger this many at a time, and fewer when many hosts share the memory. */
+const LOAD_A_HOST = 500;
+const LOAD_IN_ALL = 20_000;
+
+/** The requests that are queued or out, in the order that they should go. Those in memory are a window on the ledger's. */
+export class Backlog {
+  readonly hosts: HostQueues;
+  readonly #entries = new Map<string, Entry>();
+  #out = 0;
+  #revisitsOut = 0;
+
+  constructor(
+    private readonly rule: DepthRule,
+    private readonly ledger: Ledger,
+    limits: CrawlLimits,
+  ) {
+    this.hosts = new HostQueues(limits);
+  }
+
+  get sizeInMemory(): number {
+    return this.#entries.size;
+  }
+
+  get queued(): number {
+    return this.#count('left') - this.#out;
+  }
+
+  inMemory(): Iterable<Entry> {
+    return this.#entries.values();
+  }
+
+  /** The pending request with this key, which is brought into memory if need be. */
+  find(key: string): Entry | undefined {
+    const entry = this.#entries.get(key);
+    if (entry) return entry;
+    const stored = this.ledger.getMark(key) & PENDING ? this.ledger.loadEntry(key) : undefined;
+    if (stored) this.#hold(stored);
+    return stored;
+  }
+
+  add(request: Request): void {
+    addCount(this.ledger.counters, 'sequence');
+    const sequence = this.#count('sequence') * (this.rule.order === 'lifo' ? -1 : 1);
+    const tier = request.revisit ? Tier.revisit : Tier.ordinary;
+    const entry = newEntry(request, { tier, score: this.#scoreOf(request), sequence });
+    this.#countLeft(entry, 1);
+    this.#hold(entry);
+    this.ledger.queued(entry);
+  }
+
+  /** Moves a queued request to a lesser depth. */
+  lower(entry: Entry, depth: number): void {
+    this.hosts.remove(entry);
+    this.#requeue(entry, depth);
+  }
+
+  /** Queues a request that is out again, as `request`, ahead of all others once `delay` has passed. */
+  putBack(entry: Entry, request: Request, depth: number, delay: number): void {
+    this.#setOut(entry, false);
+    entry.request = request;
+    entry.host = request.address.origin.host;
+    entry.tier = Tier.putBack;
+    entry.due = delay > 0 ? now() + delay : 0;
+    this.#requeue(entry, depth);
+  }
+
+  /** Holds a queued request back for a moment. It keeps its rank. */
+  postpone(entry: Entry, delay: number): void {
+    this.hosts.remove(entry);
+    entry.due = now() + delay;
+    this.hosts.add(entry);
+  }
+
+  /** Removes a request that has ended, whether it was out or still queued. */
+  remove(entry: Entry): void {
+    if (entry.isOut) this.#setOut(entry, false);
+    else this.hosts.remove(entry);
+    this.#countLeft(entry, -1);
+    this.#entries.delete(entry.key);
+  }
+
+  /** The request that should go now, if the limits let one go. */
+  peek(): Entry | undefined {
+    if (this.#isAtMaxPages()) return undefined;
+    for (let host; (host = this.hosts.next());) {
+      const head = headOf(host) as Rank;
+      if (head.tier === Tier.revisit && this.#hasOrdinaryWork()) return undefined;
+      if (head !== host.stored) return head as Entry;
+      this.#load(host, head);
+    }
+    return undefined;
+  }
+
+  take(entry: Entry): void {
+    this.hosts.take(entry);
+    this.#setOut(entry, true);
+  }
+
+  whyEmpty(): Idle {
+    if (this.queued > 0 && !this.#isAtMaxPages()) return { kind: 'waiting', wait: this.hosts.nextWait() };
+    if (this.#out > 0) return { kind: 'drained' };
+    return { kind: 'finished', reason: this.queued > 0 ? 'max-pages' : 'finished' };
+  }
+
+  /** Frees the memory of queued requests. The ledger must have written them all. */
+  unload(): void {
+    for (const entry of this.hosts.unload()) this.#entries.delete(entry.key);
+  }
+
+  #load(host: Host, from: Rank): void {
+    const most = Math.ceil(Math.min(LOAD_A_HOST, LOAD_IN_ALL / this.hosts.hostCount));
+    const entries = this.ledger.loadEntries(host.name, from, most + 1);
+    const next = entries.length > most ? entries.pop() : undefined;
+    for (const entry of entries) if (!this.#entries.has(entry.key)) this.#hold(entry);
+    this.hosts.setStored(host.name, next);
+  }
+
+  #hold(entry: Entry): void {
+    this.#entries.set(entry.key, entry);
+    this.hosts.add(entry);
+  }
+
+  #requeue(entry: Entry, depth: number): void {
+    entry.request.data.extras.depth = entry.depth = depth;
+    entry.score = this.#scoreOf(entry.request);
+    this.hosts.add(entry);
+    this.ledger.queued(entry);
+  }
+
+  /** Revisits go shallowest first, so that a page is seldom revisited twice. */
+  #scoreOf(request: Request): number {
+    const depth = request.getDepth();
+    return request.revisit ? depth : -effectivePriority(this.rule, request.getPriority(), depth);
+  }
+
+  #hasOrdinaryWork(): boolean {
+    return this.queued > this.#count('revisitsLeft') - this.#revisitsOut;
+  }
+
+  #isAtMaxPages(): boolean {
+    return this.#count('pages') + this.#out - this.#revisitsOut >= this.hosts.limits.maxPages;
+  }
+
+  #setOut(entry: Entry, isOut: boolean): void {
+    entry.isOut = isOut;
+    this.#out += isOut ? 1 : -1;
+    if (entry.revisit) this.#revisitsOut += isOut ? 1 : -1;
+  }
+
+  #countLeft(entry: Entry, amount: number): void {
+    addCount(this.ledger.counters, 'left', amount);
+    if (entry.revisit) addCount(this.ledger.counters, 'revisitsLeft', amount);
+  }
+
+  #count(name: string): number {
+    return this.ledger.counters.get(name) ?? 0;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Request } from '../core/request.js';
+
+/** Requests that were put back go first, and revisits last. */
+export const Tier = { putBack: 0, ordinary: 1, revisit: 2 } as const;
+
+/** A place in the queue. The least goes first, comparing field by field. */
+export interface Rank {
+  tier: number;
+  /** The effective priority, negated; for a revisit, the depth. */
+  score: number;
+  /** The order of arrival, negated for `lifo`. */
+  sequence: number;
+}
+
+export function compareRanks(a: Rank, b: Rank): number {
+  return a.tier - b.tier || a.score - b.score || a.sequence - b.sequence;
+}
+
+/** A request that is queued or out. Its key, host and depth are kept apart from it, since user code may change it. */
+export interface Entry extends Rank {
+  readonly key: string;
+  request: Request;
+  host: string;
+  /** The depth at which it will be, or is being, fetched. */
+  depth: number;
+  readonly revisit: boolean;
+  /** Not to be handed out before this time; 0 for at once. */
+  due: number;
+  isOut: boolean;
+  /** The key of the page that it ended on, once it has asked to deliver that. */
+  finalKey: string | undefined;
+  heapIndex: number;
+}
+
+export function newEntry(request: Request, { tier, score, sequence }: Rank, due = 0): Entry {
+  const { key, revisit } = request;
+  const { host } = request.address.origin;
+  const depth = request.getDepth();
+  return {
+    key,
+    request,
+    host,
+    depth,
+    revisit,
+    tier,
+    score,
+    sequence,
+    due,
+    isOut: false,
+    finalKey: undefined,
+    heapIndex: -1,
+  };
+}

@@ -1,0 +1,172 @@
+import { StateError } from '../core/errors.js';
+import { restarted } from '../core/request-data.js';
+import { Request } from '../core/request.js';
+import type { Ack, CrawlLimits } from '../core/scheduling.js';
+import { addCount } from '../core/stats.js';
+import { Backlog } from './backlog.js';
+import { type DepthRule, judge } from './depth.js';
+import type { Entry } from './entry.js';
+import { DELIVERED, depthIn, FAILED, FOLLOWED, type Ledger, markOf, PENDING } from './ledger.js';
+
+/** How long a request steps aside while another, redirected to its page, is being committed. */
+const CLAIMED_PAGE_DELAY = 20;
+
+/** What becomes of each page in one process's crawl: seen, lowered, delivered once, revisited or failed. */
+export class Frontier {
+  readonly backlog: Backlog;
+  /** Pages that are being delivered, and by which request. */
+  readonly #claims = new Map<string, Entry>();
+
+  constructor(
+    private readonly rule: DepthRule,
+    readonly ledger: Ledger,
+    limits: CrawlLimits,
+  ) {
+    this.backlog = new Backlog(rule, ledger, limits);
+  }
+
+  count(name: string, amount = 1): void {
+    addCount(this.ledger.counters, name, amount);
+  }
+
+  /** Takes a request that is within the limit and has its key. */
+  accept(request: Request): void {
+    const mark = this.ledger.getMark(request.key);
+    const verdict = judge(this.rule, request.getDepth(), depthIn(mark));
+    if (verdict === 'duplicate') return this.count('duplicates');
+    if (verdict === 'new') {
+      this.count('total');
+      return this.queue(request, markOf(request.getDepth(), 0), false);
+    }
+    const lowered = this.#lower(request.key, request.getDepth(), request.getUrl());
+    if ((lowered & (FOLLOWED | PENDING)) === FOLLOWED) this.queue(request, lowered, true);
+  }
+
+  /** Queues a request that is not pending, at the depth in its mark. */
+  queue(request: Request, mark: number, revisit: boolean): void {
+    if (mark & FAILED) this.#countFailure(this.ledger.failureOf(request.key)?.code, -1);
+    request.revisit = revisit;
+    request.data.extras.depth = depthIn(mark);
+    this.ledger.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
+    this.backlog.add(request);
+  }
+
+  poll(): Request | null {
+    for (let entry; (entry = this.backlog.peek());) {
+      if (!this.#claims.has(entry.key)) {
+        this.backlog.take(entry);
+        return entry.request;
+      }
+      this.backlog.postpone(entry, CLAIMED_PAGE_DELAY);
+    }
+    return null;
+  }
+
+  putBack(request: Request, delay: number): void {
+    const entry = this.outEntry(request);
+    this.#dropClaim(entry);
+    this.backlog.putBack(entry, request, depthIn(this.ledger.getMark(entry.key)) as number, delay);
+  }
+
+  claim(request: Request, finalKey: string): boolean {
+    const entry = this.outEntry(request);
+    entry.finalKey = finalKey;
+    if (this.ledger.getMark(finalKey) & DELIVERED || this.#claims.has(finalKey)) return false;
+    this.#claims.set(finalKey, entry);
+    return true;
+  }
+
+  ack(ack: Ack): void {
+    const entry = this.outEntry(ack.request);
+    const { key, finalKey, request } = entry;
+    const failure = ack.result === 'failed' ? ack.failure : undefined;
+    const { linkDepth } = ack;
+    this.#dropClaim(entry);
+    this.backlog.remove(entry);
+    this.ledger.ended(entry, failure, (linkDepth ?? 0) > this.rule.levelLimit);
+    this.#flag(key, (linkDepth === undefined ? 0 : FOLLOWED) | (failure ? FAILED : 0), request.getUrl());
+
+    if (failure) this.#countFailure(failure.code, 1);
+    else if (ack.result === 'skipped') this.count(`skipped:${ack.reason}`);
+    else if (entry.revisit) this.count('revisits');
+    else if (ack.result === 'followed') this.count('skipped:duplicate');
+
+    if (finalKey && finalKey !== key && !failure) this.#reachByRedirect(finalKey, entry.depth, request.address.href);
+    if (ack.result === 'delivered') this.#deliver(finalKey ?? key, request.address.href);
+
+    const mark = this.ledger.getMark(key);
+    if (mark & FOLLOWED && (depthIn(mark) as number) < entry.depth) {
+      const again = new Request(restarted(request.data));
+      again.key = key;
+      this.queue(again, mark, true);
+    }
+  }
+
+  /** Forgets every page but those that are pending. */
+  forget(): void {
+    const { ledger } = this;
+    ledger.forget();
+    for (const entry of this.backlog.inMemory()) {
+      ledger.setMark(entry.key, markOf(entry.depth, PENDING), entry.request.getUrl());
+    }
+    for (const name of ledger.counters.keys()) if (name.startsWith('failed')) ledger.counters.set(name, 0);
+    ledger.counters.set('total', ledger.counters.get('left') ?? 0);
+  }
+
+  outEntry(request: Request): Entry {
+    const entry = this.backlog.find(request.key);
+    if (entry?.isOut) return entry;
+    throw new StateError('NOT_POLLED', `${request.getUrl()} was not handed out by this scheduler's poll`);
+  }
+
+  /** A redirect has fetched this page and followed its links from `depth`, so no request as deep or deeper need do so. */
+  #reachByRedirect(key: string, depth: number, url: string): void {
+    const mark = this.ledger.getMark(key);
+    const known = depthIn(mark);
+    if (known === undefined) return this.ledger.setMark(key, markOf(depth, FOLLOWED), url);
+    if (judge(this.rule, known, depth) === 'shallower') return;
+    const least = judge(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : mark;
+    this.ledger.setMark(key, least | FOLLOWED, url);
+    const entry = this.backlog.find(key);
+    if (!entry || entry.isOut || entry.revisit) return;
+    this.backlog.remove(entry);
+    this.ledger.ended(entry, undefined, false);
+    this.#flag(key, 0, url);
+    this.count('skipped:duplicate');
+  }
+
+  #dropClaim(entry: Entry): void {
+    if (entry.finalKey && this.#claims.get(entry.finalKey) === entry) this.#claims.delete(entry.finalKey);
+    entry.finalKey = undefined;
+  }
+
+  #deliver(key: string, url: string): void {
+    const mark = this.ledger.getMark(key);
+    this.ledger.setMark(key, mark | DELIVERED, url);
+    this.count('pages');
+    this.count(`depth:${depthIn(mark)}`);
+  }
+
+  /** Records a lesser depth, and returns the new mark. A request that is out learns of it when it comes back. */
+  #lower(key: string, depth: number, url: string): number {
+    const mark = this.ledger.getMark(key);
+    if (mark & DELIVERED) {
+      this.count(`depth:${depthIn(mark)}`, -1);
+      this.count(`depth:${depth}`);
+    }
+    const entry = this.backlog.find(key);
+    if (entry && !entry.isOut) this.backlog.lower(entry, depth);
+    this.ledger.setMark(key, markOf(depth, mark), url);
+    return markOf(depth, mark);
+  }
+
+  /** Marks a request as no longer pending. */
+  #flag(key: string, flags: number, url: string): void {
+    this.ledger.setMark(key, (this.ledger.getMark(key) & ~PENDING) | flags, url);
+  }
+
+  #countFailure(code: string | undefined, amount: number): void {
+    this.count('failed', amount);
+    this.count(`failed:${code}`, amount);
+  }
+}

@@ -1,0 +1,153 @@
+import { LRUCache } from 'lru-cache';
+import { now } from '../core/clock.js';
+import type { CrawlLimits, Pace } from '../core/scheduling.js';
+import { compareRanks, type Entry, type Rank, Tier } from './entry.js';
+import { Heap } from './heap.js';
+
+/** Paces are kept for this many hosts that asked for room; the one that was used least recently is forgotten. */
+const MAX_PACED_HOSTS = 50_000;
+
+/** One host's queue. It exists while the host has requests queued or out, or time to sit out. */
+export interface Host {
+  readonly name: string;
+  readonly queue: Heap<Entry>;
+  /** No request of this host that is only in the ledger ranks before this. Undefined if there is none. */
+  stored: Rank | undefined;
+  inFlight: number;
+  /** The next request may go at this time; 0 once it has passed. */
+  nextAt: number;
+  heapIndex: number;
+}
+
+/** The rank of a host's next request, in memory or not. */
+export function headOf({ queue, stored }: Host): Rank | undefined {
+  const first = queue.first();
+  return first && (!stored || compareRanks(first, stored) < 0) ? first : stored;
+}
+
+/** Queues requests by host, and knows which host should be asked next and when. Nothing here sleeps. */
+export class HostQueues {
+  readonly #hosts = new Map<string, Host>();
+  readonly #ready = new Heap<Host>((a, b) => compareRanks(headOf(a) as Rank, headOf(b) as Rank));
+  readonly #resting = new Heap<Host>((a, b) => a.nextAt - b.nextAt);
+  readonly #delayed = new Heap<Entry>((a, b) => a.due - b.due);
+  readonly #paces = new LRUCache<string, Pace>({ maxSize: MAX_PACED_HOSTS, sizeCalculation: () => 1 });
+
+  constructor(public limits: CrawlLimits) {}
+
+  get hostCount(): number {
+    return this.#hosts.size;
+  }
+
+  add(entry: Entry): void {
+    if (entry.due > 0) return this.#delayed.add(entry);
+    const host = this.#host(entry.host);
+    host.queue.add(entry);
+    if (host.queue.first() === entry) this.#settle(host);
+  }
+
+  remove(entry: Entry): void {
+    if (entry.due > 0) return this.#delayed.remove(entry);
+    const host = this.#host(entry.host);
+    host.queue.remove(entry);
+    this.#settle(host);
+  }
+
+  /** Says where a host's requests in the ledger begin. */
+  setStored(name: string, stored: Rank | undefined): void {
+    const host = this.#host(name);
+    host.stored = stored && { tier: stored.tier, score: stored.score, sequence: stored.sequence };
+    this.#settle(host);
+  }
+
+  /** Leaves every queued request to the ledger, which must hold them all, and returns them. Delayed ones stay. */
+  unload(): Entry[] {
+    return [...this.#hosts.values()].flatMap((host) => {
+      this.setStored(host.name, headOf(host));
+      return host.queue.clear();
+    });
+  }
+
+  /**
+   * The ready host with the best request. A host that holds half of the threads yields to another
+   * that is ready, so that a slow one cannot take them all.
+   */
+  next(): Host | undefined {
+    if (this.#resting.size > 0 || this.#delayed.size > 0) this.#wake(now());
+    const best = this.#ready.first();
+    if (!best || this.#ready.size === 1 || best.inFlight * 2 < this.limits.threads) return best;
+    const other = this.#ready.second() as Host;
+    return other.inFlight < best.inFlight && headOf(other)?.tier !== Tier.revisit ? other : best;
+  }
+
+  /** Milliseconds until a host or a delayed request has sat out its time; undefined if none is waiting. */
+  nextWait(): number | undefined {
+    const at = Math.min(this.#resting.first()?.nextAt ?? Infinity, this.#delayed.first()?.due ?? Infinity);
+    return at === Infinity ? undefined : Math.max(0, at - now());
+  }
+
+  /** Takes a queued request out, with a slot of its host. */
+  take(entry: Entry): void {
+    const host = this.#host(entry.host);
+    host.queue.remove(entry);
+    host.inFlight++;
+    this.#rest(host, this.#gapOf(host));
+  }
+
+  release(name: string, sentAgo = Infinity): void {
+    const host = this.#host(name);
+    host.inFlight--;
+    this.#rest(host, this.#gapOf(host) - Math.max(0, sentAgo));
+  }
+
+  delay(name: string, { pause = 0, ...changes }: Pace): void {
+    const old = this.#paces.get(name);
+    const gap = changes.gap ?? old?.gap ?? 0;
+    const concurrency = changes.concurrency ?? old?.concurrency ?? Infinity;
+    if (gap > 0 || concurrency < this.limits.hostConcurrency) this.#paces.set(name, { gap, concurrency });
+    else this.#paces.delete(name);
+    this.#rest(this.#host(name), pause);
+  }
+
+  #gapOf(host: Host): number {
+    return Math.max(this.limits.sleepTime, this.#paces.get(host.name)?.gap ?? 0);
+  }
+
+  #rest(host: Host, pause: number): void {
+    if (pause > 0) host.nextAt = Math.max(host.nextAt, now() + pause);
+    this.#settle(host);
+  }
+
+  #wake(time: number): void {
+    for (let entry; (entry = this.#delayed.first()) && entry.due <= time;) {
+      this.#delayed.remove(entry);
+      entry.due = 0;
+      this.add(entry);
+    }
+    for (let host; (host = this.#resting.first()) && host.nextAt <= time;) {
+      this.#resting.remove(host);
+      host.nextAt = 0;
+      this.#settle(host);
+    }
+  }
+
+  #host(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (!host) {
+      host = { name, queue: new Heap<Entry>(compareRanks), stored: undefined, inFlight: 0, nextAt: 0, heapIndex: -1 };
+      this.#hosts.set(name, host);
+    }
+    return host;
+  }
+
+  /** Files a host that has changed: as resting, as ready, as busy, or as gone. */
+  #settle(host: Host): void {
+    if (this.#ready.has(host)) this.#ready.remove(host);
+    else if (this.#resting.has(host)) this.#resting.remove(host);
+    const slots = Math.min(this.limits.hostConcurrency, this.#paces.get(host.name)?.concurrency ?? Infinity);
+    if (host.nextAt > 0) this.#resting.add(host);
+    else if (!headOf(host)) {
+      if (host.inFlight === 0) this.#hosts.delete(host.name);
+    } else if (host.inFlight < slots) this.#ready.add(host);
+  }
+}

@@ -1,0 +1,3 @@
+export { DuplicateRemovedScheduler } from './duplicate-removed-scheduler.js';
+export type { DurableSchedulerOptions, SchedulerOptions } from './options.js';
+export { QueueScheduler } from './queue-scheduler.js';

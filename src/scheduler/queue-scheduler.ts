@@ -1,0 +1,109 @@
+import type { MaybePromise } from '../core/contracts.js';
+import type { Request } from '../core/request.js';
+import type {
+  AcknowledgingScheduler,
+  Commit,
+  CrawlLimits,
+  CrawlState,
+  Idle,
+  OpenedCrawl,
+  Pace,
+} from '../core/scheduling.js';
+import { newRun, type Task } from '../core/task.js';
+import { DuplicateRemovedScheduler } from './duplicate-removed-scheduler.js';
+import { finalKeyOf } from './fingerprint.js';
+import { Frontier } from './frontier.js';
+import { depthIn, MemoryLedger } from './ledger.js';
+
+/** What holds for a scheduler that is used without a Spider. */
+export const NO_LIMITS: CrawlLimits = {
+  threads: Infinity,
+  sleepTime: 0,
+  hostConcurrency: Infinity,
+  maxPages: Infinity,
+  outageWait: 0,
+};
+
+/** The default scheduler: exact depth, priorities and politeness, in memory. */
+export class QueueScheduler extends DuplicateRemovedScheduler implements AcknowledgingScheduler {
+  #frontier: Frontier | undefined;
+  readonly #run = newRun('memory');
+
+  /** The crawl's state, which is made on first use. */
+  protected frontier(_task?: Task): Frontier {
+    return (this.#frontier ??= new Frontier(this.rule, new MemoryLedger(), NO_LIMITS));
+  }
+
+  open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl> {
+    this.frontier(task).backlog.hosts.limits = limits;
+    return { run: this.#run, checkpoints: {} };
+  }
+
+  poll(task?: Task): Request | null {
+    return this.frontier(task).poll();
+  }
+
+  whyEmpty(): Idle {
+    return this.frontier().backlog.whyEmpty();
+  }
+
+  release(request: Request, sentAgo: number | undefined): void {
+    const frontier = this.frontier();
+    frontier.backlog.hosts.release(frontier.outEntry(request).host, sentAgo);
+  }
+
+  putBack(request: Request, delay: number): void {
+    this.frontier().putBack(request, delay);
+  }
+
+  delayHost(host: string, pace: Pace): void {
+    this.frontier().backlog.hosts.delay(host, pace);
+  }
+
+  claim(request: Request): string | undefined {
+    const key = finalKeyOf(request, this.fingerprint);
+    return this.frontier().claim(request, key) ? key : undefined;
+  }
+
+  ack({ acks, counters }: Commit): void {
+    const frontier = this.frontier();
+    for (const ack of acks) frontier.ack(ack);
+    for (const [name, amount] of counters) frontier.count(name, amount);
+  }
+
+  inspect(maxFailures: number): CrawlState {
+    const { ledger } = this.frontier();
+    return { run: this.#run, counters: new Map(ledger.counters), failures: ledger.failures(maxFailures) };
+  }
+
+  close(): void {
+    const frontier = this.frontier();
+    for (const entry of frontier.backlog.inMemory()) if (entry.isOut) frontier.putBack(entry.request, 0);
+  }
+
+  /** Requests that are queued. */
+  getLeftRequestsCount(task?: Task): number {
+    return this.frontier(task).backlog.queued;
+  }
+
+  /** Distinct requests that were accepted. */
+  getTotalRequestsCount(task?: Task): number {
+    return this.frontier(task).ledger.counters.get('total') ?? 0;
+  }
+
+  override resetDuplicateCheck(task?: Task): void {
+    this.frontier(task).forget();
+  }
+
+  protected override leastDepthOf(key: string, task: Task): number | undefined {
+    return depthIn(this.frontier(task).ledger.getMark(key));
+  }
+
+  protected override accept(request: Request, task: Task): void {
+    this.frontier(task).accept(request);
+  }
+
+  protected override count(counter: string): void {
+    this.frontier().count(counter);
+  }
+}
