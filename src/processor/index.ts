@@ -1,1 +1,3 @@
-export {};
+export { LinkRules, type LinkRulesOptions } from './link-rules.js';
+export { SitemapProcessor } from './sitemap/sitemap-processor.js';
+export type { UrlPattern } from './url-pattern.js';

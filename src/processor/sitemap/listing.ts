@@ -1,0 +1,46 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { Page } from '../../core/page.js';
+import { messageOf, SilklineError } from '../../selector/errors.js';
+import { addListed, MAX_INFLATED_BYTES, pastLimit } from './limits.js';
+import { type Listing, readXmlListing } from './xml-listing.js';
+
+/** What a sitemap in any format lists. The content decides the format, since the labels are often wrong. */
+export async function readListing(page: Page): Promise<Listing> {
+  const text = (await inflated(page)).getRawText().trimStart();
+  const listing = text.startsWith('<') ? await readXmlListing(text, page.getRequest().address.href) : readLines(text);
+  if (listing) return listing;
+  throw new SilklineError(
+    'BAD_SITEMAP',
+    "this is not a sitemap, a feed or a list of URLs; to look a site's sitemaps up, give the URL of its home page",
+  );
+}
+
+/** The sitemaps that a robots.txt names, as written. */
+export function sitemapsIn(robots: string): string[] {
+  return firstGroups(robots, /^[^\S\r\n]*site-?map[ \t]*:[ \t]*([^\s#]+)/gim);
+}
+
+function readLines(text: string): Listing | undefined {
+  const urls = firstGroups(text, /^[ \t]*(https?:\/\/.+)/gim).map((url) => url.trim());
+  return urls.length > 0 || text === '' ? { isIndex: false, urls, isCutShort: false } : undefined;
+}
+
+function firstGroups(text: string, pattern: RegExp): string[] {
+  const urls: string[] = [];
+  for (const [, url] of text.matchAll(pattern)) addListed(urls, url);
+  return urls;
+}
+
+/** A `.gz` file is still gzip after the downloader has undone any Content-Encoding. */
+async function inflated(page: Page): Promise<Page> {
+  const bytes = page.getBytes();
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return page;
+  try {
+    const body = await promisify(gunzip)(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
+    return new Page(page.getRequest(), { body });
+  } catch (cause) {
+    if (cause instanceof RangeError) throw pastLimit(`it inflates to more than ${MAX_INFLATED_BYTES / 2 ** 20} MiB`);
+    throw new SilklineError('BAD_SITEMAP', `the sitemap's gzip data is damaged: ${messageOf(cause)}`, { cause });
+  }
+}
