@@ -6,3 +6,4 @@ export * from './scheduler/index.js';
 export * from './selector/index.js';
 export { type RunOptions, Spider } from './spider.js';
 export * from './storage/index.js';
+export type { WorkerOptions } from './workers/worker-pool.js';

@@ -1,3 +1,4 @@
+import { workerData } from 'node:worker_threads';
 import { MAX_URL_LENGTH, showUrl } from './core/address.js';
 import { badValue, checkInteger, checkTime } from './core/checks.js';
 import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
@@ -11,7 +12,7 @@ import type { ResultItems } from './core/result-items.js';
 import { isAcknowledging } from './core/scheduling.js';
 import { Site } from './core/site.js';
 import { type CrawlCounts, countsOf, type Stats } from './core/stats.js';
-import { createStep } from './core/step.js';
+import { createStep, processWith } from './core/step.js';
 import { Task } from './core/task.js';
 import { Downloaders } from './downloader/downloaders.js';
 import { createPolicies } from './downloader/policies.js';
@@ -19,6 +20,8 @@ import { ConsolePipeline } from './pipeline/console-pipeline.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
 import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
 import { messageOf } from './selector/errors.js';
+import type { Parent } from './workers/worker-handle.js';
+import { checkWorkerOptions, type WorkerOptions, WorkerPool } from './workers/worker-pool.js';
 
 export interface RunOptions {
   /** Aborting it calls `stop()`. */
@@ -44,6 +47,10 @@ export class Spider<Item = ResultItems> {
   #expectations: Expectations = {};
   #spawnUrl = true;
   #exitWhenComplete = true;
+  #workers: WorkerOptions | undefined;
+  #hasOwnDownloader = false;
+  /** In a worker thread, the spider on the main thread. */
+  #parent: Parent | undefined;
   #crawl: Crawl | undefined;
   #running: Promise<Stats> | undefined;
 
@@ -79,6 +86,18 @@ export class Spider<Item = ResultItems> {
     return this;
   }
 
+  /** Runs download, parse and process in worker threads. Each has its own instance of the processor. */
+  setWorkers(options: WorkerOptions): this {
+    this.#idle().#workers = checkWorkerOptions(options);
+    return this;
+  }
+
+  /** Called in a worker thread on the spider that it loaded. `addUrl` and `stop` then reach the main thread's. */
+  workFor(parent: Parent): PageProcessor {
+    this.#parent = parent;
+    return this.#processor;
+  }
+
   getScheduler(): Scheduler {
     return this.#scheduler;
   }
@@ -92,6 +111,7 @@ export class Spider<Item = ResultItems> {
   /** Default: an `AxiosDownloader`. */
   setDownloader(downloader: Downloader): this {
     this.#idle().#downloaders.setDefault(having(downloader, 'the downloader', 'download'));
+    this.#hasOwnDownloader = true;
     return this;
   }
 
@@ -200,7 +220,7 @@ export class Spider<Item = ResultItems> {
   /** Runs the crawl and yields its items, no faster than they are taken. Leaving the loop stops the crawl. */
   async *items(options: RunOptions = {}): AsyncGenerator<Item, Stats, undefined> {
     const channel = new ItemChannel();
-    const running = this.#run([...this.#pipelines, channel], options);
+    const running = this.#run([...this.leadingPipelines(), ...this.#pipelines, channel], options);
     const end = (): void => channel.end();
     running.then(end, end);
     try {
@@ -216,6 +236,7 @@ export class Spider<Item = ResultItems> {
   /** Asks the crawl to end: pages in flight are finished and committed, and then `run` resolves. Safe in any hook. */
   stop(): void {
     if (this.#running) this.#crawl?.loop.halt();
+    else this.#parent?.stop();
   }
 
   /** Lets a crawl that waits for more requests end once it has none. */
@@ -269,15 +290,24 @@ export class Spider<Item = ResultItems> {
     });
   }
 
-  /** Turns an item into what `get`, `getAll` and `items` yield. */
-  protected present(item: ResultItems): Item {
+  /** Turns an item into what `get`, `getAll` and `items` yield; undefined leaves it out. */
+  protected present(item: ResultItems): Item | undefined {
     return item as Item;
   }
 
+  /** Pipelines of a subclass's own, which run before the user's. */
+  protected leadingPipelines(): Pipeline[] {
+    return [];
+  }
+
   async #run(pipelines: readonly Pipeline[], { signal }: RunOptions): Promise<Stats> {
+    if (workerData?.silkline)
+      throw new UsageError("the workers' module runs a spider when it is loaded; it should only export one");
     const scheduler = this.#idle().#scheduler;
+    const plan = this.#plan();
     const crawl = new Crawl({
-      ...this.#plan(),
+      ...plan,
+      steps: this.#workers?.count ? this.#pool(this.#workers, plan) : plan.steps,
       scheduler: isAcknowledging(scheduler) ? scheduler : new TwoMethodAdapter(scheduler),
       pipelines,
       closers: [(): Promise<void> => this.#downloaders.close(), ...this.#closers],
@@ -299,7 +329,7 @@ export class Spider<Item = ResultItems> {
 
   async #collect(urls: string[], listener: SpiderListener): Promise<Item[]> {
     const requests = urls.map((url) => startRequest(new Request(url)));
-    const byUrl = new Map(requests.map((request) => [request.address.href, [] as Item[]]));
+    const byUrl = new Map(requests.map((request) => [request.address.href, [] as (Item | undefined)[]]));
     const process = (item: ResultItems): void => {
       const { data, address } = item.getRequest();
       byUrl.get(data.redirects?.[0].url ?? address.href)?.push(this.present(item));
@@ -309,7 +339,7 @@ export class Spider<Item = ResultItems> {
       listeners: [...this.#listeners, listener],
       closers: [],
     });
-    return [...byUrl.values()].flat();
+    return [...byUrl.values()].flat().filter((item) => item !== undefined);
   }
 
   #runApart(requests: Request[], plan: Pick<CrawlPlan, 'pipelines' | 'closers'> & Partial<CrawlPlan>): Promise<Stats> {
@@ -317,6 +347,16 @@ export class Spider<Item = ResultItems> {
     const crawl = new Crawl({ ...this.#plan(Infinity), ...apart, ...plan });
     for (const request of requests) crawl.add(request);
     return crawl.run();
+  }
+
+  #pool(options: WorkerOptions, { task, steps }: Pick<CrawlPlan, 'task' | 'steps'>): WorkerPool {
+    return new WorkerPool(options, {
+      task,
+      parent: { add: (requests) => this.#add(requests), stop: () => this.stop() },
+      localStep: steps.step,
+      downloaderFor: (request) => this.#downloaders.find(request),
+      isPortable: (request) => !this.#hasOwnDownloader && request.getDownloader() === null,
+    });
   }
 
   #plan(maxPages = this.#maxPages): Omit<CrawlPlan, 'scheduler' | 'pipelines' | 'closers'> {
@@ -327,7 +367,7 @@ export class Spider<Item = ResultItems> {
     return {
       task,
       limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait: this.#outageWait },
-      step: createStep(this.#processor, downloaderFor, task),
+      steps: { step: createStep(downloaderFor, task, processWith(this.#processor)) },
       download: async (request) => downloaderFor(request).download(request, task),
       createPolicies,
       listeners: this.#listeners,
@@ -338,10 +378,11 @@ export class Spider<Item = ResultItems> {
   }
 
   #pipelinesOrConsole(): readonly Pipeline[] {
-    return this.#pipelines.length > 0 ? this.#pipelines : [new ConsolePipeline()];
+    return [...this.leadingPipelines(), ...(this.#pipelines.length > 0 ? this.#pipelines : [new ConsolePipeline()])];
   }
 
   #add(requests: Request[]): this {
+    this.#parent?.add(requests.splice(0));
     this.#firstHost ??= requests[0]?.address.origin.hostname;
     for (const request of requests) {
       if (this.#running) this.#crawl?.add(request);

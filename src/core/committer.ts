@@ -42,7 +42,8 @@ export class Committer {
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isDue = false;
-  #isLast = false;
+  #isDrained = false;
+  #isEnding = false;
   #halted = false;
 
   constructor(private readonly parts: CommitterParts) {
@@ -75,17 +76,17 @@ export class Committer {
     this.#next();
   }
 
-  /** Commits without waiting for a full group. `isLast` says that no more pages can come, so none is held back. */
-  hurry(isLast: boolean): void {
-    this.#isDue = this.#pending.length > 0 || (isLast && this.#suspects.length > 0);
-    this.#isLast = isLast && this.#isDue;
+  /** Commits without waiting for a full group. `isDrained` says that no more pages can come, so none is held back. */
+  hurry(isDrained: boolean): void {
+    this.#isDue = this.#pending.length > 0 || (isDrained && this.#suspects.length > 0);
+    this.#isDrained = isDrained && this.#isDue;
     this.#next();
   }
 
   /** Commits what is left, and the counts of requests that went back to the queue. */
   async end(): Promise<void> {
     while (this.#running) await this.#running;
-    this.#isDue = this.#isLast = true;
+    this.#isDue = this.#isDrained = this.#isEnding = true;
     this.#next();
     while (this.#running) await this.#running;
     clearTimeout(this.#timer);
@@ -98,18 +99,18 @@ export class Committer {
   #next(): void {
     if (this.#halted) return;
     const { watch, onProgress } = this.parts;
-    const isLast = this.#isLast;
-    this.brokenField = watch.verdict(isLast);
+    const isDrained = this.#isDrained;
+    this.brokenField = watch.verdict(isDrained);
     if (this.brokenField) return this.#halt();
     if (this.#running || !this.#isDue) return;
-    if (watch.isInDoubt && !isLast && this.#pending.length < MAX_PAGES_IN_DOUBT) return;
+    if (watch.isInDoubt && !isDrained && this.#pending.length < MAX_PAGES_IN_DOUBT) return;
     const group = this.#pending;
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#pending = [];
     this.#pendingBytes = 0;
-    this.#isDue = this.#isLast = false;
-    this.#running = this.#commit(group, isLast)
+    this.#isDue = this.#isDrained = false;
+    this.#running = this.#commit(group, isDrained)
       .catch((error: unknown) => this.#halt(error))
       .then(() => {
         this.#running = undefined;
@@ -118,16 +119,19 @@ export class Committer {
       });
   }
 
-  async #commit(group: Ending[], isLast: boolean, checkpoints: Record<string, Checkpoint> = {}): Promise<void> {
+  async #commit(group: Ending[], isDrained: boolean, checkpoints: Record<string, Checkpoint> = {}): Promise<void> {
     const { scheduler, outputs, reporter, tally, run } = this.parts;
-    const flushed = await outputs.flush(group.flatMap(({ delivery }) => delivery?.page ?? []));
+    const flushed = await outputs.flush(
+      group.flatMap(({ delivery }) => delivery?.page ?? []),
+      this.#isEnding,
+    );
     const judged = group.map((ending) => {
       const page = ending.delivery?.page;
       if (!page || !flushed.rejected.has(page)) return ending;
       const error = failureIn('pipeline', page.url, flushed.rejected.get(page));
       return { ...failedEnding(ending.ack.request, error, ending.ack.linkDepth), inPipeline: true };
     });
-    const endings = this.#withoutSuspects(judged, isLast);
+    const endings = this.#withoutSuspects(judged, isDrained);
     const deliveries = endings.flatMap(({ delivery }) => delivery ?? []);
     for (const { items } of deliveries) for (const fields of items) tally.countItem(fields);
     tally.countPages(deliveries.length, run.startedAt);
@@ -140,7 +144,7 @@ export class Committer {
   }
 
   /** The endings to acknowledge now. Suspects are among them once another page's items have got through. */
-  #withoutSuspects(group: Ending[], isLast: boolean): Ending[] {
+  #withoutSuspects(group: Ending[], isDrained: boolean): Ending[] {
     const endings: Ending[] = [];
     const pipelineIsBroken = (): boolean => this.#failuresInARow >= MAX_PIPELINE_FAILURES_IN_A_ROW;
     for (const ending of group) {
@@ -155,7 +159,7 @@ export class Committer {
       }
       endings.push(ending);
     }
-    if (isLast && !pipelineIsBroken()) endings.push(...this.#suspects.splice(0));
+    if (isDrained && !pipelineIsBroken()) endings.push(...this.#suspects.splice(0));
     return endings;
   }
 

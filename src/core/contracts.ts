@@ -43,9 +43,9 @@ export abstract class Pipeline {
   /**
    * Makes the items of exactly these pages durable; the pages are acknowledged afterwards. It is called with none
    * right after `open`, and a page may have no items. After a `RetryLaterError` it is called again with the same
-   * pages; any other throw stops the crawl.
+   * pages; any other throw stops the crawl. `isLast` is true for the flush that ends an orderly stop.
    */
-  flush?(pages: readonly PageRef[]): MaybePromise<FlushResult | void>;
+  flush?(pages: readonly PageRef[], isLast: boolean): MaybePromise<FlushResult | void>;
   /** After the last flush. Also called when the crawl stops on an error, if `open` had succeeded. */
   close?(): MaybePromise<unknown>;
   /** True if `flush` may reject pages, as a database does. Such pipelines are flushed first. */

@@ -26,7 +26,8 @@ export interface CrawlPlan {
   task: Task;
   limits: CrawlLimits;
   scheduler: AcknowledgingScheduler;
-  step: Step;
+  /** Runs each step, on this thread or on others. */
+  steps: { step: Step; open?(): Promise<void>; close?(): Promise<void> };
   createPolicies: (context: PolicyContext) => Policy[];
   download: PolicyContext['download'];
   pipelines: readonly Pipeline[];
@@ -69,11 +70,16 @@ export class Crawl {
   }
 
   async run(): Promise<Stats> {
-    const { scheduler, closers } = this.plan;
+    const { scheduler, steps, closers } = this.plan;
     const stats = await this.#crawl().catch(this.loop.halt);
     this.#isOpen = false;
     for (const policy of this.#policies) policy.close?.();
-    for (const close of [...this.#outputs.closers(), (): unknown => scheduler.close(), ...closers]) {
+    const own: Closer[] = [
+      (): unknown => steps.close?.(),
+      ...this.#outputs.closers(),
+      (): unknown => scheduler.close(),
+    ];
+    for (const close of [...own, ...closers]) {
       try {
         await close();
       } catch (error) {
@@ -86,7 +92,8 @@ export class Crawl {
 
   async #crawl(): Promise<Stats> {
     const startedAt = performance.now();
-    const { task, limits, scheduler, step, download, followLinks } = this.plan;
+    const { task, limits, scheduler, steps, download, followLinks } = this.plan;
+    await steps.open?.();
     const { run, checkpoints } = await scheduler.open(task, limits);
     this.#isOpen = true;
     task.setRun(run);
@@ -98,7 +105,7 @@ export class Crawl {
     const hostConcurrency = Math.min(limits.hostConcurrency, threads);
     this.#policies = this.plan.createPolicies({ task, scope, download, delayHost, hostConcurrency });
     const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, tally: new Tally() };
-    const visitor = new Visitor({ ...shared, policies: this.#policies, step, scope, task, followLinks });
+    const visitor = new Visitor({ ...shared, policies: this.#policies, step: steps.step, scope, task, followLinks });
     const watch = new FieldWatch(this.plan.expectations);
     const committer = new Committer({
       ...shared,

@@ -58,14 +58,14 @@ export class Outputs {
   }
 
   /** Databases go first, so that a page which one rejects reaches no file. */
-  async flush(pages: readonly PageRef[]): Promise<Flushed> {
+  async flush(pages: readonly PageRef[], isLast: boolean): Promise<Flushed> {
     const flushed: Flushed = { checkpoints: {}, rejected: new Map() };
     const inOrder = this.#opened.toSorted(
       (a, b) => Number(b.pipeline.mayReject ?? 0) - Number(a.pipeline.mayReject ?? 0),
     );
     for (const opened of inOrder) {
       const kept = flushed.rejected.size === 0 ? pages : pages.filter((page) => !flushed.rejected.has(page));
-      const flush = (): MaybePromise<FlushResult | void> => opened.pipeline.flush?.(kept);
+      const flush = (): MaybePromise<FlushResult | void> => opened.pipeline.flush?.(kept, isLast);
       const attempt = async (): Promise<FlushResult | void> => flush();
       const { checkpoint, rejected } = (await attempt().catch((error) => this.outage.rideOut(error, flush))) ?? {};
       for (const [page, cause] of rejected ?? []) flushed.rejected.set(page, cause);

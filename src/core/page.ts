@@ -1,6 +1,7 @@
+import { TextDecoder } from '@exodus/bytes/encoding.js';
 import type { CheerioAPI } from 'cheerio';
-import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import { Html, Json, PlainText, Selectable } from '../selector/index.js';
+import { charsetOf } from './charset.js';
 import { badValue } from './checks.js';
 import { Links } from './links.js';
 import type { Redirect } from './request-data.js';
@@ -40,6 +41,7 @@ export class Page {
   readonly #single: ResultItems;
   readonly #added: ResultItems[] = [];
   readonly #links: Links;
+  #charset: string | undefined;
   #text: string | undefined;
   #html: Html | undefined;
   #json: Json | undefined;
@@ -114,17 +116,24 @@ export class Page {
 
   /** The name of the charset that the text is read in. */
   getCharset(): string {
-    return typeof this.init.body === 'string' ? 'UTF-8' : getEncoding(this.getBytes(), this.#charsetHints());
+    const { body = '', site } = this.init;
+    if (typeof body === 'string') return 'UTF-8';
+    const forced = this.#request.data.charset ?? site?.settings.charset;
+    const otherwise = site?.settings.defaultCharset ?? 'utf-8';
+    return (this.#charset ??= charsetOf(body, this.getHeader('content-type') ?? '', forced, otherwise));
   }
 
   getRawText(): string {
-    const { body } = this.init;
-    return (this.#text ??= typeof body === 'string' ? body : decodeBuffer(this.getBytes(), this.#charsetHints()));
+    const { body = '' } = this.init;
+    return (this.#text ??= typeof body === 'string' ? body : new TextDecoder(this.getCharset()).decode(body));
   }
 
   /** The parsed page. An answer that is labelled as XML, or is plainly a feed or a sitemap, is parsed as XML. */
   getHtml(): Html {
-    return (this.#html ??= new Html(this.getRawText(), this.#request.address.href, { xml: this.#isXml() }));
+    return (this.#html ??= new Html(this.getRawText(), this.#request.address.href, {
+      xml: this.#isXml(),
+      charset: this.getCharset(),
+    }));
   }
 
   /** A cheerio instance over the tree that `getHtml()` uses. */
@@ -197,18 +206,6 @@ export class Page {
 
   getTargetRequests(): Request[] {
     return this.#links.requests;
-  }
-
-  #charsetHints(): Parameters<typeof getEncoding>[1] {
-    const type = this.getHeader('content-type') ?? '';
-    const settings = this.init.site?.settings;
-    return {
-      userEncoding: this.#request.data.charset ?? settings?.charset,
-      transportLayerEncodingLabel: /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(type)?.[1],
-      defaultEncoding: settings?.defaultCharset ?? 'utf-8',
-      // Browsers also obey a meta tag that comes after the first kilobyte. One quoted in JSON means nothing.
-      maxBytes: type.includes('json') ? 4 : 16_384,
-    };
   }
 
   #isXml(): boolean {

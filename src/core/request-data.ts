@@ -22,6 +22,10 @@ export interface RequestData {
   waitFor?: string;
   saveTo?: string;
   depthRule?: 'keep' | 'reset';
+  /** Statuses that reach the processor besides the Site's. */
+  alsoAccept?: number[];
+  /** Marks a request, such as a sitemap's, that is fetched only for its links. It counts as skipped for this reason. */
+  linksOnly?: string;
   /** The page that linked here. A start request has none. */
   referrer?: string;
   /** Whether the start request that led here was on a private address. Unset until that request is answered. */

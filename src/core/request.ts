@@ -33,6 +33,14 @@ export class Request {
     );
   }
 
+  /** An independent copy at the same point of its life: key, attempts and redirects included. */
+  clone(): Request {
+    const copy = new Request({ ...this.data, extras: { ...this.data.extras } }, this.#address);
+    copy.key = this.key;
+    copy.revisit = this.revisit;
+    return copy;
+  }
+
   /** An independent copy that is ready to queue: its URL is `address`, and credentials have moved into a header. */
   copyAt(address: Address): Request {
     const { attempts: _a, cleared: _c, redirects: _r, first: _f, url, ...rest } = this.data;

@@ -13,8 +13,11 @@ const WORTH_RETRYING = new Set([408, 425, 429, 500, 502, 503, 504, 520, 521, 522
 /** Finds the downloader that a request names. */
 export type DownloaderFor = (request: Request) => Downloader;
 
+/** The second half of a step: what a page with an accepted status comes to. */
+export type Process = (page: Page, answer: Answer) => Promise<Outcome>;
+
 /** The part of a visit that touches no shared state: download, then process. */
-export function createStep(processor: PageProcessor, downloaderFor: DownloaderFor, task: Task): Step {
+export function createStep(downloaderFor: DownloaderFor, task: Task, process: Process): Step {
   const accepted = task.getSite().settings.acceptStatCode;
   return async (request) => {
     const url = request.address.href;
@@ -29,11 +32,21 @@ export function createStep(processor: PageProcessor, downloaderFor: DownloaderFo
     }
     const answer = answerOf(page, performance.now() - startedAt);
     const { status } = answer;
-    if (!(accepted ? accepted.includes(status) : status >= 200 && status < 300)) return unaccepted(page, answer);
+    const isAccepted = accepted ? accepted.includes(status) : status >= 200 && status < 300;
+    return isAccepted || request.data.alsoAccept?.includes(status)
+      ? await process(page, answer)
+      : unaccepted(page, answer);
+  };
+}
+
+export function processWith(processor: PageProcessor): Process {
+  return async (page, answer) => {
+    const url = page.getRequest().address.href;
     try {
       const location = metaRefreshOf(page);
       if (location !== undefined) return { kind: 'redirect', location, answer };
-      await processor.process(page);
+      const pending = processor.process(page);
+      if (pending !== undefined) await pending;
     } catch (error) {
       return { kind: 'failed', error: failureIn('processor', url, error), answer };
     }

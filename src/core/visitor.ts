@@ -76,15 +76,20 @@ export class Visitor {
     const url = request.address.href;
     const followed = followLinks ? links : [];
     const linkDepth = followed.reduce((deepest, link) => Math.max(deepest, link.getDepth() ?? 0), 0);
+    const { linksOnly } = request.data;
     let key: string | undefined;
     try {
       // Started together, so that a remote scheduler can send both in one round trip.
-      [key] = await Promise.all([error ? undefined : scheduler.claim(request), this.#follow(request, followed)]);
+      [key] = await Promise.all([
+        error || linksOnly ? undefined : scheduler.claim(request),
+        this.#follow(request, followed),
+      ]);
     } catch (thrown) {
       if (thrown instanceof StateError) throw thrown;
       return failedEnding(request, failureIn('scheduler', url, thrown));
     }
     if (error) return failedEnding(request, error, linkDepth);
+    if (linksOnly) return { ack: { request, result: 'skipped', reason: linksOnly, linkDepth } };
     if (key === undefined) return { ack: { request, result: 'followed', linkDepth } };
     try {
       const page = { key, url };

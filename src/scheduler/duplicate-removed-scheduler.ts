@@ -11,24 +11,24 @@ import { ruleOf, type SchedulerOptions } from './options.js';
  * A class that extends it directly keeps its own queue, as in WebMagic: it overrides `pushWhenNoDuplicate` and `poll`.
  */
 export abstract class DuplicateRemovedScheduler implements Scheduler {
-  protected readonly rule: DepthRule;
+  protected readonly depthRule: DepthRule;
   protected readonly fingerprint: Fingerprinter;
   readonly #offered = new Set<string>();
 
   /** `ownOptions` names the options that a subclass adds. */
   constructor(options: SchedulerOptions = {}, ownOptions: readonly string[] = []) {
-    this.rule = ruleOf(options, ownOptions);
+    this.depthRule = ruleOf(options, ownOptions);
     this.fingerprint = fingerprinterOf(options);
   }
 
   abstract poll(task: Task, wanted?: number): MaybePromise<Request | null | undefined>;
 
   push(request: Request, task: Task): MaybePromise<void> {
-    const depth = request.getDepth() ?? this.rule.startDepth;
-    if (judge(this.rule, depth, this.leastDepthOf(this.fingerprint(request), task)) !== 'duplicate') {
+    const depth = request.getDepth() ?? this.depthRule.startDepth;
+    if (judge(this.depthRule, depth, this.leastDepthOf(this.fingerprint(request), task)) !== 'duplicate') {
       return this.pushWhenNoDuplicate(request, task);
     }
-    return this.count('duplicates');
+    return this.countRefusal('duplicates');
   }
 
   /**
@@ -36,11 +36,16 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
    * one beyond `levelLimit`, and accepts the rest. Override it to filter or label requests, and call `super` to accept.
    */
   protected pushWhenNoDuplicate(request: Request, task: Task): MaybePromise<void> {
-    const depth = checkInteger("a request's depth", (request.data.extras.depth ??= this.rule.startDepth), 0, MAX_DEPTH);
-    if (judge(this.rule, depth) === 'too-deep') return this.count('skipped:depth');
+    const depth = checkInteger(
+      "a request's depth",
+      (request.data.extras.depth ??= this.depthRule.startDepth),
+      0,
+      MAX_DEPTH,
+    );
+    if (judge(this.depthRule, depth) === 'too-deep') return this.countRefusal('skipped:depth');
     // Worked out again, since an override may have changed the URL.
     request.key = this.fingerprint(request);
-    return this.accept(request, task);
+    return this.acceptRequest(request, task);
   }
 
   /** Forgets which pages have been seen, so that they can be queued again. */
@@ -59,8 +64,8 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
   }
 
   /** Marks the request as seen and queues it, in one atomic step that checks again for a duplicate. */
-  protected accept(_request: Request, _task: Task): MaybePromise<void> {}
+  protected acceptRequest(_request: Request, _task: Task): MaybePromise<void> {}
 
   /** Counts a request that was turned away. */
-  protected count(_counter: 'duplicates' | 'skipped:depth'): void {}
+  protected countRefusal(_counter: 'duplicates' | 'skipped:depth'): void {}
 }

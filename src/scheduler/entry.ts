@@ -16,7 +16,7 @@ export function compareRanks(a: Rank, b: Rank): number {
   return a.tier - b.tier || a.score - b.score || a.sequence - b.sequence;
 }
 
-/** A request that is queued or out. Its key, host and depth are kept apart from it, since user code may change it. */
+/** A request that is queued or out. */
 export interface Entry extends Rank {
   readonly key: string;
   request: Request;

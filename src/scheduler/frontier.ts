@@ -54,8 +54,11 @@ export class Frontier {
   poll(): Request | null {
     for (let entry; (entry = this.backlog.peek());) {
       if (!this.#claims.has(entry.key)) {
+        const { request } = entry;
         this.backlog.take(entry);
-        return entry.request;
+        // A processor may change the request that it is given; revisits and retries of failures start from this copy.
+        entry.request = request.clone();
+        return request;
       }
       this.backlog.postpone(entry, CLAIMED_PAGE_DELAY);
     }

@@ -1,3 +1,4 @@
 export { DuplicateRemovedScheduler } from './duplicate-removed-scheduler.js';
+export { FileCacheQueueScheduler } from './file-cache/file-cache-queue-scheduler.js';
 export type { DurableSchedulerOptions, SchedulerOptions } from './options.js';
 export { QueueScheduler } from './queue-scheduler.js';

@@ -10,11 +10,15 @@ export const FAILED = 8;
 
 /** A mark is all that is remembered of a page: its least depth and its flags. 0 is a page never seen. */
 export function markOf(depth: number, flags: number): number {
-  return ((depth + 1) << 4) | (flags & 15);
+  return ((depth + 1) << 4) | flagsIn(flags);
 }
 
 export function depthIn(mark: number): number | undefined {
   return mark === 0 ? undefined : (mark >> 4) - 1;
+}
+
+export function flagsIn(mark: number): number {
+  return mark & 15;
 }
 
 /** Where a frontier keeps what it knows. A durable ledger may also hold queued requests that are not in memory. */

@@ -31,7 +31,7 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   /** The crawl's state, which is made on first use. */
   protected frontier(_task?: Task): Frontier {
-    return (this.#frontier ??= new Frontier(this.rule, new MemoryLedger(), NO_LIMITS));
+    return (this.#frontier ??= new Frontier(this.depthRule, new MemoryLedger(), NO_LIMITS));
   }
 
   open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl> {
@@ -99,11 +99,11 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
     return depthIn(this.frontier(task).ledger.getMark(key));
   }
 
-  protected override accept(request: Request, task: Task): void {
+  protected override acceptRequest(request: Request, task: Task): void {
     this.frontier(task).accept(request);
   }
 
-  protected override count(counter: string): void {
+  protected override countRefusal(counter: string): void {
     this.frontier().count(counter);
   }
 }

@@ -1,0 +1,35 @@
+import type { StoredCrawl } from '../stored-crawl.js';
+import { FileCache, headerOf } from './file-cache.js';
+import { FileLedger } from './file-ledger.js';
+import { StateFile } from './state-file.js';
+
+/** Reads a file cache as of its last commit, also while its crawl runs. */
+export function inspectFileCache(directory: string, maxFailures: number): StoredCrawl {
+  const file = StateFile.read(directory);
+  try {
+    const header = headerOf(file);
+    if (!header) throw file.missing();
+    const ledger = new FileLedger(file);
+    return {
+      ...header,
+      run: { ...header.run, state: 'file', resumed: true, startsOver: false },
+      counters: ledger.counters,
+      failures: ledger.failures(maxFailures),
+      workers: Number(file.isInUse()),
+    };
+  } finally {
+    file.close();
+  }
+}
+
+/** Queues a stopped crawl's failed requests again, and says how many there were. */
+export async function retryFailedInFileCache(directory: string): Promise<number> {
+  const { name, options, counters } = inspectFileCache(directory, 0);
+  const cache = FileCache.open(directory, { name, options, retryFailed: true, maxPages: Infinity });
+  try {
+    cache.commit();
+  } finally {
+    cache.file.close();
+  }
+  return counters.get('failed') ?? 0;
+}
