@@ -1,0 +1,8 @@
+/** V8 copies a substring or a concatenation shorter than this, and points into its sources otherwise. */
+const SHORTEST_SHARED = 13;
+
+/** A copy of `text` that does not keep alive the page that it was cut from. */
+export function detach(text: string): string {
+  // Slicing a concatenation first flattens it into new storage.
+  return text.length < SHORTEST_SHARED ? text : (' ' + text).slice(1);
+}

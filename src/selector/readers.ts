@@ -1,0 +1,45 @@
+import type { Source } from './source.js';
+import { tidyText } from './tidy-text.js';
+import { Name } from './tree/names.js';
+import { type Element, isElement, type Node } from './tree/nodes.js';
+import { innerHtml, outerHtml } from './tree/serialize.js';
+import { allText, ownText } from './tree/text.js';
+import { nextNode } from './tree/walk.js';
+
+/** Gives one string of a node, or undefined if the node has none. */
+export type Reader = (node: Node, source: Source) => string | undefined;
+
+/** The ways to read a node's content, by lower-case name. */
+export const CONTENT_READERS = new Map<string, Reader>([
+  ['text', ownText],
+  ['alltext', allText],
+  ['tidytext', tidyText],
+  ['html', innerHtml],
+  ['innerhtml', innerHtml],
+  ['outerhtml', outerHtml],
+]);
+
+const ANCHOR = new Name('a');
+const HREF = new Name('href');
+
+/** Reads an attribute. `abs:` before its name makes it an absolute URL. */
+export function attributeReader(attribute: string): Reader {
+  const isAbsolute = /^abs:/i.test(attribute);
+  const name = new Name(isAbsolute ? attribute.slice(4) : attribute);
+  return (node, source) => {
+    const value = isElement(node) ? name.valueIn(node) : undefined;
+    return isAbsolute && value !== undefined ? (source.resolve(value) ?? '') : value;
+  };
+}
+
+/** The absolute URLs of the first `limit` links in a node, itself included. */
+export function readLinks(root: Node, source: Source, limit: number): string[] {
+  const links: string[] = [];
+  for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
+    if (node.type !== 'tag' || !ANCHOR.isTagOf(node as Element)) continue;
+    const href = HREF.valueIn(node as Element);
+    const url = href === undefined ? null : source.resolve(href);
+    if (url !== null && links.push(url) >= limit) break;
+  }
+  return links;
+}

@@ -1,0 +1,81 @@
+import type * as Cheerio from 'cheerio';
+import { LinkResolver } from './link-resolver.js';
+import { onFirstUse } from './on-first-use.js';
+import { attributeOf, type Element, type Node, XHTML } from './tree/nodes.js';
+import { parseHtml } from './tree/scanner.js';
+import { findElements } from './tree/walk.js';
+import { parseXml } from './tree/xml.js';
+
+/** How to read a document. */
+export interface HtmlOptions {
+  /** Read it as XML: names keep their case and prefix, and CDATA is text. */
+  xml?: boolean;
+  /** The encoding that the page came in. A browser uses it for the query of each link. Default: UTF-8. */
+  charset?: string;
+}
+
+const cheerio = onFirstUse<typeof Cheerio>('cheerio');
+
+function isBase(element: Element): boolean {
+  const isInTemplate = element.parent?.type === 'root';
+  return element.name === 'base' && element.namespace === XHTML && !isInTemplate && 'href' in element.attribs;
+}
+
+/** A document's text and URL, and what is built from them on first use. Every selection from it shares one. */
+export class Source {
+  readonly #text: string;
+  readonly #url: string | undefined;
+  readonly #options: HtmlOptions;
+  #root: Node | undefined;
+  #resolver: LinkResolver | undefined;
+  #cheerio: Cheerio.CheerioAPI | undefined;
+  readonly #deferred = new Set<() => unknown>();
+
+  constructor(text: string, url?: string, options: HtmlOptions = {}) {
+    this.#text = text;
+    this.#url = url;
+    this.#options = options;
+  }
+
+  get root(): Node {
+    return (this.#root ??= (this.#options.xml ? parseXml : parseHtml)(this.#text, this.#url));
+  }
+
+  get baseUrl(): string | undefined {
+    const mayHaveBase = this.#cheerio !== undefined || /<base[\s/]/i.test(this.#text);
+    const [base] = mayHaveBase ? findElements(this.root, isBase, 1) : [];
+    const href = base && attributeOf(base, 'href');
+    if (href === undefined || !URL.canParse(href, this.#url)) return this.#url;
+    const url = new URL(href, this.#url);
+    return url.protocol === 'javascript:' || url.protocol === 'data:' ? this.#url : url.href;
+  }
+
+  get cheerio(): Cheerio.CheerioAPI {
+    if (this.#cheerio === undefined) {
+      for (const settle of this.#deferred) settle();
+      const root = this.root as Parameters<typeof Cheerio.load>[0];
+      this.#cheerio = cheerio().load(root, { xml: this.#options.xml, baseURI: this.baseUrl });
+    }
+    return this.#cheerio;
+  }
+
+  /** The absolute form of a link in this document, or null if it is malformed. */
+  resolve(href: string): string | null {
+    return (this.#resolver ??= new LinkResolver(this.baseUrl, this.#options.charset)).resolve(href);
+  }
+
+  /** A document made of markup that was found in this one's text, such as the description in a feed. */
+  embedded(text: string): Source {
+    return new Source(text, this.baseUrl, { charset: this.#options.charset });
+  }
+
+  /** Calls `settle` before cheerio can change the tree, so that a selection gives what was there when it was made. */
+  defer(settle: () => unknown): void {
+    if (this.#cheerio === undefined) this.#deferred.add(settle);
+    else settle();
+  }
+
+  forget(settle: () => unknown): void {
+    this.#deferred.delete(settle);
+  }
+}

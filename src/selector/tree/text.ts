@@ -1,0 +1,98 @@
+import { setOf } from './names.js';
+import { type Element, type Node, XHTML } from './nodes.js';
+import { childrenOf, nextNode, walk } from './walk.js';
+
+const BLOCKS = setOf(`address article aside audio blockquote body canvas caption center col colgroup dd details dialog
+  dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html
+  legend li link listing main marquee math menu meta nav ol option p plaintext pre section summary svg table tbody td
+  tfoot th thead title tr ul video`);
+const PREFORMATTED = setOf('pre textarea plaintext listing');
+const UNPARSED = setOf('script style noscript iframe noembed noframes');
+
+/** An element's name if it is part of an HTML document, where names carry meaning; otherwise ''. */
+export function htmlName(node: Node): string {
+  return (node as Element).namespace === undefined ? '' : node.name!;
+}
+
+/** Whether an element holds code or unparsed markup, and not text for a reader. */
+export function holdsCode(node: Node): boolean {
+  return UNPARSED.has(htmlName(node));
+}
+
+/** Turns each run of white space, no-break spaces included, into one space. */
+export function collapseSpace(text: string): string {
+  return text.replace(/[ \t\n\f\r\u00A0]{2,}|[\t\n\f\r\u00A0]/g, ' ');
+}
+
+/** Drops ASCII white space from both ends. */
+export function trimSpace(text: string): string {
+  let start = 0;
+  let end = text.length;
+  while (start < end && text.charCodeAt(start) <= 32) start++;
+  while (end > start && text.charCodeAt(end - 1) <= 32) end--;
+  return text.slice(start, end);
+}
+
+export function isText(node: Node): boolean {
+  return node.type === 'text' || node.type === 'cdata';
+}
+
+/** All the text within a node, exactly as it stands. */
+export function textContent(root: Node): string {
+  let text = '';
+  for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
+    if (node.type === 'text') text += node.data;
+  }
+  return text;
+}
+
+/** Each of a node's own text nodes, with spaces collapsed unless it is code or CDATA. */
+export function ownTexts(node: Node): string[] {
+  const isCode = node.type !== 'tag' && (node as Element).namespace === XHTML;
+  const texts: string[] = [];
+  for (const child of childrenOf(node)) {
+    if (child.type === 'text') texts.push(isCode ? child.data! : collapseSpace(child.data!));
+    else if (child.type === 'cdata') texts.push(textContent(child));
+  }
+  return texts;
+}
+
+export function ownText(node: Node): string {
+  return ownTexts(node).join('');
+}
+
+/** The text that a reader sees in a node: trimmed, with spaces collapsed outside `<pre>` and one between blocks. */
+export function allText(root: Node): string {
+  let text = '';
+  let endsInSpace = true;
+  let preformatted = 0;
+  for (let above = root.parent, i = 0; above !== null && i < 5; above = above.parent, i++) {
+    if (PREFORMATTED.has(htmlName(above))) preformatted = 1;
+  }
+  const append = (piece: string): void => {
+    if (piece === '') return;
+    text += piece;
+    endsInSpace = piece.endsWith(' ');
+  };
+  const keepsSpace = (node: Node): boolean => node.type === 'cdata' || PREFORMATTED.has(htmlName(node));
+  walk(
+    root,
+    (node) => {
+      if (node.type === 'text') {
+        const piece = preformatted > 0 ? node.data! : collapseSpace(node.data!);
+        append(preformatted === 0 && endsInSpace && piece.startsWith(' ') ? piece.slice(1) : piece);
+        return false;
+      }
+      if (holdsCode(node)) return false;
+      const name = htmlName(node);
+      if (!endsInSpace && (name === 'br' || BLOCKS.has(name))) append(' ');
+      if (keepsSpace(node)) preformatted++;
+      return true;
+    },
+    (node) => {
+      if (keepsSpace(node)) preformatted--;
+      if (!endsInSpace && node.next?.type === 'text' && BLOCKS.has(htmlName(node))) append(' ');
+    },
+  );
+  return trimSpace(text);
+}
