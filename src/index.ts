@@ -7,3 +7,4 @@ export * from './selector/index.js';
 export { type RunOptions, Spider } from './spider.js';
 export * from './storage/index.js';
 export type { WorkerOptions } from './workers/worker-pool.js';
+export { type MetricsServer, serveMetrics } from './metrics.js';

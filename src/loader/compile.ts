@@ -30,7 +30,8 @@ function transform(path: string, source: string, withMetadata: boolean): Oxc.Tra
     lang: path.endsWith('ts') ? 'ts' : 'js',
     sourceType: /\.m[jt]s$/.test(path) ? 'module' : 'unambiguous',
     target: `node${process.versions.node.split('-')[0]}`,
-    decorator: { legacy: true, emitDecoratorMetadata: withMetadata && path.endsWith('ts') },
+    // Without strictNullChecks, `number | null` is recorded as Number and not as Object.
+    decorator: { legacy: true, strictNullChecks: false, emitDecoratorMetadata: withMetadata && path.endsWith('ts') },
     sourcemap: true,
   });
   const error = result.errors.find(({ severity }) => (severity as string) === 'Error');

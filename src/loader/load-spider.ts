@@ -9,21 +9,24 @@ import { Spider } from '../spider.js';
 import { positionOf, showPath } from './position.js';
 import { needsCompiling, sourceFileFor } from './resolution.js';
 
-/** A spider, and what its file exported. */
-export interface SpiderFile {
-  spider: Spider;
-  kind: 'processor' | 'spider' | 'module';
-}
+/** What a spider file exports, ready for use. */
+export type SpiderSource =
+  | { kind: 'processor'; processor: PageProcessor }
+  | { kind: 'Spider' | 'ContainerModule'; spider: Spider };
 
 const WANTED = 'a PageProcessor (a class or an instance), a Spider or a ContainerModule';
 
-/** The spider that a file's default export makes. A processor class is constructed with `args`. */
+/** The spider that a file's default export makes. A class is constructed with `args`, and a function called with them. */
 export async function loadSpider(file: string | URL, args: unknown[] = []): Promise<Spider> {
-  return (await loadSpiderFile(file, args)).spider;
+  return spiderOf(await loadSource(file, args));
 }
 
-/** As `loadSpider`, for a caller that must know whether the file has settings of its own. */
-export async function loadSpiderFile(file: string | URL, args: unknown[] = []): Promise<SpiderFile> {
+export function spiderOf(source: SpiderSource): Spider {
+  return source.kind === 'processor' ? new Spider(source.processor) : source.spider;
+}
+
+/** The first half of `loadSpider`, for a caller that must know what the file exports. */
+export async function loadSource(file: string | URL, args: unknown[] = []): Promise<SpiderSource> {
   const given = typeof file === 'string' && !file.startsWith('file:') ? resolve(file) : fileURLToPath(file);
   const path = sourceFileFor(given);
   if (!path) throw new UsageError(`${showPath(given)}: there is no such file`);
@@ -32,10 +35,10 @@ export async function loadSpiderFile(file: string | URL, args: unknown[] = []): 
   let exported: unknown;
   try {
     exported = await defaultExportOf(path);
-    const made = await spiderOf(exported, args);
-    if (made) return made;
+    const source = await sourceOf(typeof exported === 'function' ? await make(exported as Maker, args) : exported);
+    if (source) return source;
   } catch (cause) {
-    throw failureToLoad(path, cause);
+    throw needsCompiling(path) ? failureToLoad(path, cause) : cause;
   }
   const problem = exported === undefined ? 'it has no default export' : `its default export is ${describe(exported)}`;
   throw new UsageError(`${showPath(path)}: ${problem}; it must "export default" ${WANTED}`);
@@ -48,17 +51,20 @@ async function defaultExportOf(path: string): Promise<unknown> {
   return exported?.default ?? exported;
 }
 
-async function spiderOf(exported: unknown, args: unknown[]): Promise<SpiderFile | undefined> {
-  if (exported instanceof Spider) return { spider: exported as Spider, kind: 'spider' };
-  if (has(exported, 'load') && !has(exported, 'process')) {
-    const { Container, createSpider } = await import('../di.js');
-    const container = new Container();
-    await container.loadAsync(exported as ContainerModule);
-    return { spider: await createSpider(container), kind: 'module' };
-  }
-  const isClass = typeof exported === 'function' && exported.prototype !== undefined;
-  const processor: unknown = isClass ? Reflect.construct(exported, args) : exported;
-  return has(processor, 'process') ? { spider: new Spider(processor as PageProcessor), kind: 'processor' } : undefined;
+type Maker = (...args: unknown[]) => unknown;
+
+function make(maker: Maker, args: unknown[]): unknown {
+  return maker.prototype ? Reflect.construct(maker, args) : maker(...args);
+}
+
+async function sourceOf(value: unknown): Promise<SpiderSource | undefined> {
+  if (value instanceof Spider) return { kind: 'Spider', spider: value as Spider };
+  if (has(value, 'process')) return { kind: 'processor', processor: value as PageProcessor };
+  if (!has(value, 'load')) return undefined;
+  const { Container, createSpider } = await import('../di.js');
+  const container = new Container();
+  await container.loadAsync(value as ContainerModule);
+  return { kind: 'ContainerModule', spider: await createSpider(container) };
 }
 
 function has(value: unknown, method: string): boolean {

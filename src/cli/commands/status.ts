@@ -1,0 +1,39 @@
+import { countsOf } from '../../core/stats.js';
+import { countLines, totalsOf } from '../show/counts.js';
+import { count, number } from '../show/numbers.js';
+import { settingsOf, stageOf } from '../show/stored.js';
+import { storeAt, type StoreFlags } from '../store.js';
+import { painterFor, writeStdout } from '../terminal.js';
+
+/** `silkline status`. */
+export async function status(
+  place: string | undefined,
+  flags: StoreFlags & { limit: number; retryFailed?: boolean },
+): Promise<void> {
+  const paint = painterFor(process.stdout);
+  const store = await storeAt(place, flags);
+  const requeued = flags.retryFailed ? await store.retryFailed() : undefined;
+  const crawl = await store.inspect(flags.limit);
+  const counts = countsOf(crawl);
+  const lines = [
+    `${paint(crawl.name || 'The crawl', 'bold')} is ${stageOf(crawl)}: ${totalsOf(counts)}`,
+    paint(settingsOf(crawl), 'dim'),
+    ...countLines(counts, [], paint),
+  ];
+  if (crawl.failures.length > 0) lines.push('', paint('Failed URLs', 'bold'));
+  for (const { url, code, problem, depth, referrer } of crawl.failures) {
+    const origin = referrer ? `linked from ${referrer}` : 'a start URL';
+    lines.push(
+      `  ${paint(url)}`,
+      `    ${paint(code, 'red')} ${paint(problem)} ${paint(`(depth ${depth}, ${origin})`, 'dim')}`,
+    );
+  }
+  const unlisted = counts.failed - crawl.failures.length;
+  if (unlisted > 0) lines.push('', `${number(unlisted)} more: raise --limit to list them.`);
+  if (counts.failed > 0) lines.push('', 'To queue them again, add --retry-failed.');
+  if (requeued !== undefined) {
+    const next = requeued > 0 && crawl.workers === 0 ? '; run the crawl again to fetch them' : '';
+    lines.push('', `Queued ${count(requeued, 'failed page')} again${next}.`);
+  }
+  await writeStdout(`${lines.join('\n')}\n`);
+}

@@ -1,0 +1,48 @@
+import type { Spider } from '../spider.js';
+import { EXIT, exitCodeOf, isClosedPipe } from './exit.js';
+import type { CrawlFlags } from './flags.js';
+import { showProgress } from './show/progress.js';
+import { summaryOf } from './show/summary.js';
+import type { Terminal } from './terminal.js';
+
+/** npm hands on the Ctrl-C that the terminal has already sent, so one key press can arrive twice. */
+const SAME_KEY_PRESS = 50;
+
+/** Runs a spider as a command does: with progress, signals and a summary. Resolves to the exit code. */
+export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Terminal): Promise<number> {
+  const isQuiet = flags.logLevel === 'silent' || flags.logLevel === 'error';
+  const stopper = new AbortController();
+  let interruptedAt: number | undefined;
+  let stdoutFailure: Error | undefined;
+  const interrupt = (): void => {
+    if (interruptedAt === undefined) {
+      interruptedAt = performance.now();
+      if (!isQuiet)
+        terminal.note('Stopping: the pages in flight are being finished. Press Ctrl-C again to quit at once.');
+      stopper.abort();
+    } else if (performance.now() - interruptedAt > SAME_KEY_PRESS) process.exit(EXIT.interrupted);
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  process.stdout.on('error', (error: Error) => {
+    stdoutFailure = error;
+    stopper.abort();
+  });
+
+  const { metricsPort } = flags;
+  const metrics =
+    metricsPort === undefined ? undefined : await (await import('../metrics.js')).serveMetrics(spider, metricsPort);
+  if (metrics && !isQuiet) terminal.note(`Metrics are at ${metrics.url}`);
+  const endProgress = isQuiet ? undefined : showProgress(spider, terminal);
+  const stats = await spider.run({ signal: stopper.signal }).finally(async () => {
+    endProgress?.();
+    await metrics?.close();
+  });
+
+  if (isClosedPipe(stdoutFailure)) return EXIT.ok;
+  if (stdoutFailure) throw stdoutFailure;
+  const exitCode = interruptedAt === undefined ? exitCodeOf(stats, flags.maxFailures ?? 0) : EXIT.interrupted;
+  if (isQuiet) return exitCode;
+  if (terminal.isJson) terminal.note('summary', { ...stats, exitCode });
+  else terminal.write(summaryOf(stats, { ...flags, name: spider.getUUID() }, terminal.paint));
+  return exitCode;
+}

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { parseAddress } from '../../core/address.js';
+import { UsageError } from '../../core/errors.js';
+import { createLogger } from '../../core/logger.js';
+import { Scope } from '../../core/scope.js';
+import { loadSource, spiderOf } from '../../loader/load-spider.js';
+import type { Spider } from '../../spider.js';
+import type { CrawlFlags } from '../flags.js';
+import { applyFetchFlags } from './fetching.js';
+import { addOutputs } from './outputs.js';
+import { applySchedulerFlags } from './scheduling.js';
+import { startUrlsOf } from './start-urls.js';
+
+const DEFAULT_THREADS = 8;
+
+/** Where a spider comes from, in a form that a worker thread can load again. */
+export interface Recipe {
+  module: string;
+  args: unknown[];
+  /** Without --workers, how many to start once the main thread is busy. */
+  spareWorkers: number;
+}
+
+/** Loads a spider and applies the flags to it. Every mistake is found here: nothing is fetched, and no file is written. */
+export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlFlags): Promise<Spider> {
+  const urls = await startUrlsOf(given, flags.urls ?? []);
+  const { module, args } = flags.sitemap
+    ? { module: new URL('../with-sitemaps.js', import.meta.url).href, args: [recipe.module, recipe.args] }
+    : recipe;
+  const source = await loadSource(module, args);
+  const spider = spiderOf(source);
+  if (source.kind !== 'Spider') spider.thread(DEFAULT_THREADS);
+  if (flags.workers !== undefined) spider.setWorkers({ count: flags.workers, module, args });
+  else if (recipe.spareWorkers > 0) spider.setWorkers({ count: recipe.spareWorkers, module, args, whenBusy: true });
+  applyRunFlags(spider, flags);
+  await applyFetchFlags(spider, flags);
+  await applySchedulerFlags(spider, flags);
+  await addOutputs(spider, flags);
+
+  const mayResume = flags.redis !== undefined || (flags.state !== undefined && existsSync(flags.state));
+  if (urls.length === 0 && source.kind === 'processor' && (!mayResume || (flags.fresh && !flags.wait))) {
+    throw new UsageError('there is nothing to crawl: give a start URL, or a list with --urls');
+  }
+  // The crawl would refuse headers that have no one site to go to, but only after it had opened its state.
+  if (flags.header)
+    new Scope(
+      spider.getSite(),
+      urls.flatMap((url) => parseAddress(url) ?? []),
+    );
+  if (!flags.sitemap) return spider.startUrls(urls);
+  const { SitemapProcessor } = await import('../../processor/sitemap/sitemap-processor.js');
+  for (const request of SitemapProcessor.requestsFor(urls)) spider.addRequest(request);
+  return spider;
+}
+
+function applyRunFlags(spider: Spider, flags: CrawlFlags): void {
+  const { threads, sleep, hostConcurrency, maxPages, outageWait, name, minItems, minFill, logLevel, logFormat } = flags;
+  if (threads !== undefined) spider.thread(threads);
+  if (sleep !== undefined) spider.getSite().setSleepTime(sleep);
+  if (hostConcurrency !== undefined) spider.getSite().setHostConcurrency(hostConcurrency);
+  if (maxPages !== undefined) spider.setMaxPages(maxPages);
+  if (outageWait !== undefined) spider.setOutageWait(outageWait);
+  if (name !== undefined) spider.setUUID(name);
+  if (logLevel ?? logFormat) spider.setLogger(createLogger({ level: logLevel, format: logFormat }));
+  const own = spider.getExpectations();
+  spider.setExpectations({ minItems: minItems ?? own.minItems, minFillRate: { ...own.minFillRate, ...minFill } });
+}

@@ -1,0 +1,85 @@
+import type { Stats } from '../../core/stats.js';
+import { gapsIn } from '../exit.js';
+import type { CrawlFlags, RowFlags } from '../flags.js';
+import { type Paint, shellWord } from '../terminal.js';
+import { countLines, totalsOf } from './counts.js';
+import { duration, ranked } from './numbers.js';
+
+/** What lifts a reason for skipping. */
+const REMEDIES: Record<string, string> = {
+  robots: 'robots.txt disallows the start URLs; --ignore-robots is for sites whose owner agrees',
+  offsite: 'the start URLs lead to another site; start from the address that they end at',
+  depth: 'the start URLs are beyond the level limit; raise --level-limit',
+};
+
+/** The closing summary: how the crawl ended, its counts, and what to do next. */
+export function summaryOf(stats: Stats, flags: CrawlFlags & RowFlags, paint: Paint): string[] {
+  const [ending, colour] = endingOf(stats);
+  const why = whyNothing(stats, flags);
+  const steps = nextSteps(stats, flags);
+  return [
+    `${paint(`${ending}:`, colour)} ${totalsOf(stats)}${stats.alreadyComplete ? '' : ` in ${duration(stats.elapsed)}`}`,
+    ...(why ? [paint(why, 'yellow')] : []),
+    ...countLines(stats, stats.failures, paint),
+    ...(steps.length > 0 ? ['', paint('Next', 'bold'), ...steps.map((step) => `  ${paint(step)}`)] : []),
+  ];
+}
+
+function endingOf(stats: Stats): [string, 'green' | 'yellow' | 'red'] {
+  if (stats.closeReason === 'stopped') return ['Stopped', 'yellow'];
+  if (stats.closeReason === 'expectation-missed') return ['Stopped for a field that no longer matches', 'red'];
+  if (stats.pages === 0) return ['Nothing was crawled', 'red'];
+  if (stats.missed.length > 0) return ['Finished, but an expectation was missed', 'red'];
+  const ending = stats.alreadyComplete
+    ? 'Complete already'
+    : stats.closeReason === 'max-pages'
+      ? 'Reached the page limit'
+      : 'Finished';
+  return gapsIn(stats) > 0 ? [`${ending}, with gaps`, 'yellow'] : [ending, 'green'];
+}
+
+function whyNothing({ pages, items, skipped, failures, closeReason }: Stats, flags: CrawlFlags): string | undefined {
+  if (items > 0 || closeReason === 'stopped' || closeReason === 'expectation-missed') return undefined;
+  if (pages > 0)
+    return 'No items: the processor put no field on any page, or every item was skipped. Try its selectors with "silkline shell URL".';
+  if (failures.length > 0) return `No items: ${failures[0].url}: ${failures[0].problem}`;
+  const reasons = ranked(skipped).map(([reason]) => reason);
+  const remedy = reasons.map((reason) => REMEDIES[reason]).find(Boolean);
+  if (remedy) return `No items: ${remedy}.`;
+  if (flags.sitemap) return 'No items: no sitemap that lists a page was found; try without --sitemap.';
+  return reasons.length > 0
+    ? `No items: the start URLs were skipped (${reasons.join(', ')}).`
+    : 'No items: there was no start URL.';
+}
+
+function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
+  const { pages, items, left, failed, skipped, closeReason, fillRates } = stats;
+  const stored = flags.state
+    ? shellWord(flags.state)
+    : flags.redis && `${shellWord(flags.redis)} --name ${shellWord(flags.name ?? '')}`;
+  const steps: string[] = [];
+  if (stats.alreadyComplete) steps.push('To start afresh, add --fresh; in a nightly job, use --recrawl.');
+  if (left > 0 && closeReason === 'stopped') {
+    steps.push(
+      stored
+        ? `To go on, run the same command again${flags.fresh ? ' without --fresh' : ''}.`
+        : 'With --state DIR, a crawl that is stopped can be resumed.',
+    );
+  }
+  if (left > 0 && closeReason === 'max-pages') steps.push('For more pages, raise --max-pages.');
+  if (skipped.depth && pages > 0)
+    steps.push(`To go deeper, raise --level-limit${stored ? '; only the new levels are delivered' : ''}.`);
+  if (pages === 1 && closeReason === 'finished' && flags.follow && !skipped.depth)
+    steps.push('No link led to another page: check the --follow pattern.');
+  if (gapsIn(stats) > 0 && stored) steps.push('To try the failed pages again, add --retry-failed.');
+  if (failed > 1)
+    steps.push(
+      stored
+        ? `To list the failed pages: silkline status ${stored}`
+        : 'With --state DIR, "silkline status DIR" lists every failed page.',
+    );
+  if (items > 0 && Object.values(fillRates).includes(0))
+    steps.push('To try a selector: silkline shell URL --css SELECTOR');
+  if (stored && pages > 0) steps.push(`For charts: silkline report ${stored}`);
+  return steps;
+}
