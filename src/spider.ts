@@ -1,6 +1,6 @@
 import { workerData } from 'node:worker_threads';
 import { MAX_URL_LENGTH, showUrl } from './core/address.js';
-import { badValue, checkInteger, checkTime } from './core/checks.js';
+import { badValue, checkInteger, checkTime, having } from './core/checks.js';
 import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
 import { Crawl, type CrawlPlan } from './core/crawl.js';
 import { type PageError, UsageError } from './core/errors.js';
@@ -224,7 +224,10 @@ export class Spider<Item = ResultItems> {
     const end = (): void => channel.end();
     running.then(end, end);
     try {
-      for (let item; (item = await channel.take());) yield this.present(item);
+      for (let item; (item = await channel.take());) {
+        const presented = this.present(item);
+        if (presented !== undefined) yield presented;
+      }
     } finally {
       this.stop();
       channel.end();
@@ -401,10 +404,4 @@ function startRequest(request: Request): Request {
   if (!(request instanceof Request)) throw badValue('a start request', 'a Request', request);
   if (request.address.href.length <= MAX_URL_LENGTH) return request.copyAt(request.address);
   throw new UsageError(`${showUrl(request.getUrl())} is longer than ${MAX_URL_LENGTH} characters`);
-}
-
-/** Catches the usual slip of passing a class where an instance is wanted. */
-function having<T>(component: T, name: string, method: keyof T & string): T {
-  if (typeof component?.[method] === 'function') return component;
-  throw badValue(name, `an object with a ${method} method`, component);
 }

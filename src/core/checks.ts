@@ -55,3 +55,9 @@ export function checkOptionNames(owner: string, options: object, known: readonly
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown) throw new UsageError(`${owner} has no option "${unknown}"; it takes ${known.join(', ')}`);
 }
+
+/** Catches the usual slip of passing a class where an instance is wanted. */
+export function having<T>(component: T, name: string, method: keyof T & string): T {
+  if (typeof component?.[method] === 'function') return component;
+  throw badValue(name, `an object with a ${method} method`, component);
+}
