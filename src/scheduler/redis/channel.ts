@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CookieJar } from '../../core/cookie-jar.js';
+import { StateError } from '../../core/errors.js';
+import type { Logger } from '../../core/logger.js';
+import type { CrawlLimits } from '../../core/scheduling.js';
+import { addCount } from '../../core/stats.js';
+import { RedisAwayError } from '../../storage/redis.js';
+import type { CrawlStore } from './crawl-store.js';
+import { WORK } from './lua/work.js';
+
+/** A script blocks Redis, so a long list of pushes is cut into calls of about this size. */
+const MAX_ARGUMENTS = 6000;
+const FIRST_PAUSE = 20;
+const LONGEST_PAUSE = 500;
+
+/** The name of an operation in lua/work.ts and its arguments, or several of those in a row. */
+export type Operation = readonly (string | number)[];
+
+type Reply = [
+  status: 'ok' | 'lost' | 'gone' | 'replaced',
+  answers: unknown[],
+  resets: number,
+  cookieVersion: number,
+  cookies: [identity: string, json: string][],
+];
+
+/** The worker at this end of a channel. */
+export interface Member {
+  readonly id: string;
+  readonly leaseTime: number;
+  readonly limits: CrawlLimits;
+  readonly cookies: CookieJar;
+  readonly logger: Logger;
+  /** Redis has taken back every request that the worker held, and may have forgotten its latest writes. */
+  onLost(): void;
+  /** Some worker has called `resetDuplicateCheck`. */
+  onReset(): void;
+}
+
+/** The operations of one call. */
+class Batch {
+  readonly args: (string | number)[] = [];
+  readonly answers: unknown[] = [];
+  readonly done: Promise<void>;
+  questions = 0;
+  resolve!: () => void;
+  reject!: (error: unknown) => void;
+
+  constructor() {
+    this.done = new Promise((resolve, reject) => Object.assign(this, { resolve, reject }));
+    // Nobody need wait for a write: if it fails, so does everything after it.
+    this.done.catch(() => {});
+  }
+}
+
+/**
+ * Sends a worker's operations to Redis in order, and has each run once. Those of one tick, and those that gather while
+ * a call is under way, go in one call. The first error that is no passing outage breaks the channel for good.
+ */
+export class Channel {
+  readonly #batches: Batch[] = [];
+  readonly #counts = new Map<string, number>();
+  #isSending = false;
+  #failure: { error: unknown } | undefined;
+  #serial = 0;
+  #resets: number | undefined;
+  /** How much of the crawl's cookie log each jar has had. */
+  readonly #cookieVersions = new WeakMap<CookieJar, number>();
+
+  /** Operations wait until `stamp`, the result of joining the crawl, is known. */
+  constructor(
+    private readonly store: CrawlStore,
+    private readonly member: Member,
+    private readonly stamp: Promise<string>,
+  ) {}
+
+  get isBroken(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  /** Resolves once the operation has run. With none, it waits for everything so far, and renews the lease. */
+  write(operation: Operation = []): Promise<void> {
+    return this.#add(operation).done;
+  }
+
+  /** For an operation that answers. */
+  ask<Answer>(operation: Operation): Promise<Answer> {
+    const batch = this.#add(operation);
+    const index = batch.questions++;
+    return batch.done.then(() => batch.answers[index] as Answer);
+  }
+
+  /** Adds one to a counter with the next call. */
+  count(name: string): void {
+    addCount(this.#counts, name);
+  }
+
+  /** Repeats an action for as long as Redis is away, up to the outage wait. */
+  async patiently<T>(action: () => Promise<T>): Promise<T> {
+    let deadline: number | undefined;
+    for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+      try {
+        return await action();
+      } catch (cause) {
+        if (!(cause instanceof RedisAwayError)) throw cause;
+        const { outageWait } = this.member.limits;
+        if (deadline === undefined) {
+          deadline = performance.now() + outageWait;
+          this.member.logger.warn(`${cause.message}; waiting up to ${outageWait / 1000} s`);
+        } else if (performance.now() >= deadline) {
+          throw new StateError('OUTAGE', `gave up after waiting ${outageWait / 1000} s: ${cause.message}`, { cause });
+        }
+        await sleep(pause);
+      }
+    }
+  }
+
+  #add(operation: Operation): Batch {
+    let batch = this.#batches.at(-1);
+    if (!batch || batch.args.length >= MAX_ARGUMENTS) this.#batches.push((batch = new Batch()));
+    for (const value of operation) batch.args.push(value);
+    if (!this.#isSending) void this.#sendAll();
+    return batch;
+  }
+
+  async #sendAll(): Promise<void> {
+    this.#isSending = true;
+    while (this.#batches.length > 0) {
+      // Whatever the last answers set off joins this call.
+      await new Promise(setImmediate);
+      const batch = this.#batches.shift() as Batch;
+      try {
+        if (this.#failure) throw this.#failure.error;
+        await this.#send(batch);
+        batch.resolve();
+      } catch (error) {
+        this.#failure = { error };
+        batch.reject(error);
+      }
+    }
+    this.#isSending = false;
+  }
+
+  async #send(batch: Batch): Promise<void> {
+    const { member, store } = this;
+    const stamp = await this.stamp;
+    const jar = member.cookies;
+    const { threads, sleepTime, hostConcurrency, maxPages } = member.limits;
+    const header = [stamp, member.id, ++this.#serial, member.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
+    const args = [...header, this.#cookieVersions.get(jar) ?? 0, ...batch.args];
+    // Cookies leave no later than the links of the page that set them.
+    for (const [identity, json] of jar.takeChanges()) args.push('cookie', identity, json ?? '');
+    for (const [name, amount] of this.#counts) args.push('count', name, amount);
+    this.#counts.clear();
+
+    const [status, answers, resets, cookieVersion, cookies] = await this.patiently(() => store.run<Reply>(WORK, args));
+    if (status === 'gone') throw store.vanished();
+    if (status === 'replaced') {
+      const problem = `the crawl in ${store.where} was started afresh or deepened while this worker was out of touch`;
+      throw new StateError('STATE_REPLACED', `${problem}; start the worker again`);
+    }
+    batch.answers.push(...answers);
+    jar.apply(cookies.map(([identity, json]) => [identity, json || null]));
+    this.#cookieVersions.set(jar, cookieVersion);
+    if (resets !== (this.#resets ?? resets)) member.onReset();
+    this.#resets = resets;
+    if (status === 'lost') member.onLost();
+  }
+}

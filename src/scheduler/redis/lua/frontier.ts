@@ -1,0 +1,182 @@
+/** What frontier.ts and backlog.ts are in memory: how a page is seen, lowered, delivered once, revisited or failed. */
+export const FRONTIER = /* lua */ `
+local function isShallower(depth, least) return depth < least and rule.hasLimit end
+
+-- resetDuplicateCheck drops every mark at once, so a pending request's is made again when it is needed.
+local function markOf(key)
+  local mark = marks.get(key)
+  local entry = not mark and crawl.get('resets') > 0 and entries.get(key)
+  if not entry then return mark end
+  mark = { depth = entry.depth, pending = true }
+  marks.set(key, mark)
+  return mark
+end
+
+local function countFailure(code, amount)
+  count('failed', amount)
+  count('failed:' .. code, amount)
+end
+
+local function countLeft(entry, amount)
+  count('left', amount)
+  if entry.revisit then count('revisitsLeft', amount) end
+end
+
+local function countOut(entry, amount)
+  crawl.set('out', crawl.get('out') + amount)
+  if entry.revisit then crawl.set('revisitsOut', crawl.get('revisitsOut') + amount) end
+end
+
+-- Queues a request that is not pending, at the depth in its mark. request has a priority, a host and data.
+local function queue(key, mark, request, revisit)
+  if mark.failed then
+    countFailure(failures.get(key).code, -1)
+    failures.set(key, false)
+    call('ZREM', FAILED, key)
+  end
+  mark.failed, mark.pending = false, true
+  marks.set(key, mark)
+  count('sequence')
+  local entry = {
+    key = key, tier = revisit and REVISIT or ORDINARY, sequence = countOf('sequence') * rule.direction,
+    depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0, host = request.host,
+    data = request.data, hop = false,
+  }
+  countLeft(entry, 1)
+  entries.set(key, entry)
+  enqueue(entry)
+end
+
+-- A request that is out learns of its lesser depth when it comes back.
+local function lower(key, mark, depth)
+  if mark.delivered then
+    count('depth:' .. mark.depth, -1)
+    count('depth:' .. depth)
+  end
+  if mark.pending and not leases.get(key) then
+    local entry = entries.get(key)
+    local wasQueued = dequeue(entry)
+    entry.depth = depth
+    entries.set(key, entry)
+    if wasQueued then enqueue(entry) end
+  end
+  mark.depth = depth
+  marks.set(key, mark)
+end
+
+-- False for a duplicate.
+local function accept(key, depth, request)
+  local mark = markOf(key)
+  if not mark then
+    count('total')
+    queue(key, { depth = depth }, request, false)
+  elseif isShallower(depth, mark.depth) then
+    lower(key, mark, depth)
+    if mark.followed and not mark.pending then queue(key, mark, request, true) end
+  else
+    return false
+  end
+  return true
+end
+
+local function claim(key, lease, finalKey)
+  lease.finalKey = finalKey
+  leases.set(key, lease)
+  local mark = markOf(finalKey)
+  if (mark and mark.delivered) or claims.get(finalKey) then return false end
+  claims.set(finalKey, key)
+  return true
+end
+
+-- Gives back all that a request holds while it is out: its host's slot, its claim and its share of maxPages.
+local function endLease(key, lease)
+  if lease.host then releaseSlot(lease.host) end
+  if lease.finalKey and claims.get(lease.finalKey) == key then claims.set(lease.finalKey, false) end
+  leases.set(key, false)
+  local entry = entries.get(key)
+  countOut(entry, -1)
+  return entry
+end
+
+local function putBack(entry, delay)
+  entry.tier, entry.depth = PUT_BACK, markOf(entry.key).depth
+  entries.set(entry.key, entry)
+  enqueue(entry, delay)
+end
+
+local function remove(entry, mark)
+  countLeft(entry, -1)
+  entries.set(entry.key, false)
+  mark.pending = false
+  marks.set(entry.key, mark)
+end
+
+-- failure is JSON, or empty for a request that its workers did not live to report.
+local function fail(entry, mark, code, failure)
+  mark.failed = true
+  countFailure(code, 1)
+  failures.set(entry.key, {
+    code = code, failure = failure, priority = entry.priority, host = entry.host, data = entry.data,
+    revisit = entry.revisit, depth = entry.depth,
+  })
+  count('sequence')
+  call('ZADD', FAILED, countOf('sequence'), entry.key)
+end
+
+-- A redirect has fetched this page and followed its links from depth, so no request as deep or deeper need do so.
+local function reachByRedirect(key, depth)
+  local mark = markOf(key)
+  if not mark then return marks.set(key, { depth = depth, followed = true }) end
+  if isShallower(mark.depth, depth) then return end
+  if isShallower(depth, mark.depth) then lower(key, mark, depth) end
+  mark.followed = true
+  marks.set(key, mark)
+  local entry = mark.pending and not leases.get(key) and entries.get(key)
+  if not entry or entry.revisit then return end
+  if not dequeue(entry) then call('ZREM', DELAYED, key) end
+  remove(entry, mark)
+  count('skipped:duplicate')
+end
+
+local function deliver(key)
+  local mark = markOf(key)
+  mark.delivered = true
+  marks.set(key, mark)
+  count('pages')
+  count('depth:' .. mark.depth)
+end
+
+local cutNow = {}
+
+-- links is 'none' if they were not pushed, 'cut' if one was beyond the limit, and otherwise 'all'.
+local function acknowledge(key, lease, result, links, reason, failure)
+  local entry, mark, finalKey = endLease(key, lease), markOf(key), lease.finalKey or key
+  remove(entry, mark)
+  if links ~= 'none' then
+    if links == 'cut' and not mark.cut then cutNow[#cutNow + 1] = entry.data end
+    mark.followed, mark.cut = true, links == 'cut'
+  end
+
+  if result == 'failed' then fail(entry, mark, reason, failure)
+  elseif result == 'skipped' then count('skipped:' .. reason)
+  elseif entry.revisit then count('revisits')
+  elseif result == 'followed' then count('skipped:duplicate') end
+
+  if finalKey ~= key and result ~= 'failed' then reachByRedirect(finalKey, entry.depth) end
+  if result == 'delivered' then deliver(finalKey) end
+  if mark.followed and mark.depth < entry.depth then queue(key, mark, entry, true) end
+end
+
+local function forget()
+  marks.clear()
+  failures.clear()
+  call('UNLINK', FAILED, CUT, CUT_TAIL)
+  counters.write()
+  for _, name in ipairs(call('HKEYS', COUNTERS)) do
+    if name:find('^failed') then counters.set(name, 0) end
+  end
+  counters.set('total', countOf('left'))
+  crawl.set('resets', crawl.get('resets') + 1)
+  crawl.set('toDeepen', 0)
+end
+`;

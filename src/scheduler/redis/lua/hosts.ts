@@ -1,0 +1,129 @@
+/**
+ * What host-queues.ts is in memory. QUEUE holds `<host> <rank><key>` and READY holds `<rank><host>`, all with score 0,
+ * so that both sort by their bytes.
+ */
+export const HOSTS = /* lua */ `
+local PUT_BACK, ORDINARY, REVISIT = 0, 1, 2
+local RANK_BYTES, KEY_BYTES = 15, 24
+local arrivals, touched = {}, {}
+
+-- A double's bits sort as it does once the sign is flipped, and all the rest too if it is negative.
+local function rankOf(entry)
+  local score = entry.revisit and entry.depth or entry.depth * rule.depthPriority - entry.priority
+  local high, low = struct.unpack('>I4I4', struct.pack('>d', score))
+  if score < 0 then high, low = 0xffffffff - high, 0xffffffff - low else high = high % 0x80000000 + 0x80000000 end
+  return struct.pack('>BI4I4I6', entry.tier, high, low, 2 ^ 47 + entry.sequence)
+end
+
+local function placeOf(entry) return entry.host .. ' ' .. rankOf(entry) .. entry.key end
+
+local function writeArrivals()
+  callWith('ZADD', QUEUE, arrivals)
+  arrivals = {}
+end
+
+local function headsOf(name, most)
+  return call('ZRANGEBYLEX', QUEUE, '[' .. name .. ' ', '(' .. name .. '!', 'LIMIT', '0', most)
+end
+
+-- A host that is about to change. It is filed again by settleHosts.
+local function touch(name)
+  local host = touched[name] or hosts.get(name) or { inFlight = 0, nextAt = 0 }
+  touched[name] = host
+  return host
+end
+
+local function enqueue(entry, delay)
+  if delay and delay > 0 then return call('ZADD', DELAYED, now + delay, entry.key) end
+  local n = #arrivals
+  arrivals[n + 1], arrivals[n + 2] = '0', placeOf(entry)
+  touch(entry.host)
+end
+
+-- False if the entry is not in its host's queue, since it is delayed.
+local function dequeue(entry)
+  writeArrivals()
+  touch(entry.host)
+  return call('ZREM', QUEUE, placeOf(entry)) == 1
+end
+
+local function gapOf(name)
+  local pace = paces.get(name)
+  return math.max(limits.sleepTime, pace and pace.gap or 0)
+end
+
+local function slotsOf(name)
+  local pace = paces.get(name)
+  return math.min(limits.hostConcurrency, pace and pace.concurrency or math.huge)
+end
+
+local function rest(name, pause)
+  local host = touch(name)
+  if pause > 0 then host.nextAt = math.max(host.nextAt, now + pause) end
+end
+
+local function releaseSlot(name, sentAgo)
+  local host = touch(name)
+  host.inFlight = host.inFlight - 1
+  if sentAgo then rest(name, gapOf(name) - math.max(0, sentAgo)) end
+end
+
+local function delayHost(name, pause, gap, concurrency)
+  local old = paces.get(name) or { gap = 0, concurrency = math.huge }
+  local pace = { gap = gap or old.gap, concurrency = concurrency or old.concurrency }
+  paces.set(name, (pace.gap > 0 or pace.concurrency < limits.hostConcurrency) and pace)
+  rest(name, pause or 0)
+end
+
+-- Files each host that has changed: as resting, as ready, as busy, or as gone.
+local function settleHosts()
+  writeArrivals()
+  for name, host in pairs(touched) do
+    local filed
+    if host.nextAt > 0 then
+      call('ZADD', RESTING, host.nextAt, name)
+    elseif host.inFlight < slotsOf(name) then
+      local head = headsOf(name, '1')[1]
+      filed = head and head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
+    end
+    if filed ~= host.filed then
+      if host.filed then call('ZREM', READY, host.filed) end
+      if filed then call('ZADD', READY, '0', filed) end
+      host.filed = filed
+    end
+    hosts.set(name, (filed or host.nextAt > 0 or host.inFlight > 0) and host)
+  end
+  touched = {}
+end
+
+local function popDue(key)
+  local due = call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', '0', '1000')
+  callWith('ZREM', key, due)
+  return due
+end
+
+local function wakeHosts()
+  for _, key in ipairs(popDue(DELAYED)) do enqueue(entries.get(key)) end
+  for _, name in ipairs(popDue(RESTING)) do touch(name).nextAt = 0 end
+end
+
+-- The ready host with the best request, and whether it is the only one. One that holds half of the threads yields.
+local function nextHost()
+  settleHosts()
+  local top = call('ZRANGE', READY, '0', '1')
+  local best = top[1] and top[1]:sub(RANK_BYTES + 1)
+  if not top[2] then return best, true end
+  local other, inFlight = top[2]:sub(RANK_BYTES + 1), hosts.get(best).inFlight
+  local yields = inFlight * 2 >= limits.threads and hosts.get(other).inFlight < inFlight and top[2]:byte() ~= REVISIT
+  return yields and other or best, false
+end
+
+-- Milliseconds until a host or a delayed request has sat out its time; -1 if none is waiting.
+local function nextWait()
+  local at = math.huge
+  for _, key in ipairs({ RESTING, DELAYED }) do
+    at = math.min(at, tonumber(call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]) or at)
+  end
+  return at == math.huge and -1 or math.ceil(math.max(0, at - now))
+end
+`;

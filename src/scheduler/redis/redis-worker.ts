@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { CookieJar } from '../../core/cookie-jar.js';
+import type { Logger } from '../../core/logger.js';
+import { checkStorable, type RequestData } from '../../core/request-data.js';
+import type { Request } from '../../core/request.js';
+import type { Ack, Commit, CrawlLimits, Pace } from '../../core/scheduling.js';
+import type { Task } from '../../core/task.js';
+import { Channel, type Member, type Operation } from './channel.js';
+import type { CrawlStore, Snapshot } from './crawl-store.js';
+import { Holdings } from './holdings.js';
+import { join, type Joined, type Joining } from './join.js';
+import { KnownPages } from './known-pages.js';
+import { packCutPages, queueFieldsOf } from './requeue.js';
+import { Standby } from './standby.js';
+
+export const DEFAULT_LEASE_TIME = 10_000;
+const BEATS_A_LEASE = 10;
+
+/** One process's part in a crawl, from joining to leaving. It can be used at once: operations wait for the join. */
+export class RedisWorker implements Member {
+  readonly id = `${hostname()}:${process.pid}:${randomUUID().slice(0, 8)}`;
+  readonly leaseTime: number;
+  readonly joined: Promise<Joined>;
+  readonly channel: Channel;
+  readonly known = new KnownPages();
+  readonly holdings = new Holdings();
+  readonly #levelLimit: number;
+  readonly #heart: NodeJS.Timeout;
+  #standby: Standby | undefined;
+
+  constructor(
+    readonly store: CrawlStore,
+    public task: Task,
+    public limits: CrawlLimits,
+    joining: Pick<Joining, 'options' | 'start' | 'leaseTime'>,
+  ) {
+    this.leaseTime = joining.leaseTime;
+    this.#levelLimit = joining.options.levelLimit ?? Infinity;
+    this.joined = join(store, { ...joining, worker: this.id, maxPages: limits.maxPages, logger: this.logger });
+    const stamp = this.joined.then((joined) => joined.stamp);
+    // A failure to join is the failure of every operation, and is reported by those.
+    stamp.catch(() => {});
+    this.channel = new Channel(store, this, stamp);
+    this.#heart = setInterval(() => this.#beat(), this.leaseTime / BEATS_A_LEASE).unref();
+    void this.channel.write();
+  }
+
+  get cookies(): CookieJar {
+    return this.task.getCookies();
+  }
+
+  get logger(): Logger {
+    return this.task.getLogger();
+  }
+
+  onLost(): void {
+    this.logger.warn(
+      `this worker's lease ran out, or Redis at ${this.store.target.shown} lost its latest writes; ` +
+        'the pages that it held will be fetched again',
+    );
+    this.holdings.lapse();
+    for (const push of this.known.forget()) {
+      this.known.noteStart(push);
+      void this.channel.write(['pushAgain', ...push]);
+    }
+  }
+
+  onReset(): void {
+    this.known.forget();
+  }
+
+  forget(): Promise<void> {
+    this.known.forget();
+    return this.channel.write(['forget']);
+  }
+
+  /** To be called before requests are handed to user code. */
+  guardLease(): void {
+    this.#standby ??= new Standby(this.store, this, (2 * this.leaseTime) / BEATS_A_LEASE);
+  }
+
+  push(request: Request): Promise<void> {
+    checkStorable(request.data);
+    const push = [request.key, request.getDepth(), ...queueFieldsOf(request)];
+    this.known.note(request.key, request.getDepth());
+    if (request.data.referrer === undefined) this.known.noteStart(push);
+    return this.channel.write(['push', ...push]);
+  }
+
+  release(request: Request, sentAgo: number | undefined): void {
+    this.holdings.jsonOf(request);
+    void this.channel.write(['release', request.key, sentAgo === undefined ? '' : Math.floor(sentAgo)]);
+  }
+
+  putBack(request: Request, delay: number): Promise<void> {
+    const json = storableJsonOf(request.data, this.holdings.jsonOf(request));
+    this.holdings.remove(request);
+    return this.channel.write(['putBack', request.key, delay, ...queueFieldsOf(request, json)]);
+  }
+
+  delayHost(host: string, { pause, gap, concurrency }: Pace): void {
+    void this.channel.write(['pace', host, pause ?? '', gap ?? '', concurrency ?? '']);
+  }
+
+  async claim(request: Request, finalKey: string): Promise<string | undefined> {
+    this.holdings.jsonOf(request);
+    return (await this.channel.ask<number>(['claim', request.key, finalKey])) ? finalKey : undefined;
+  }
+
+  async commit({ acks, checkpoints, counters }: Commit): Promise<void> {
+    const commit: (string | number)[] = ['begin'];
+    for (const ack of acks) commit.push(...this.#operationOf(ack));
+    for (const [name, amount] of counters) commit.push('tally', name, amount);
+    for (const [name, checkpoint] of Object.entries(checkpoints))
+      commit.push('checkpoint', name, JSON.stringify(checkpoint));
+    for (const { request } of acks) this.holdings.remove(request);
+    const done = this.channel.write(commit);
+    await (acks.some((ack) => this.#isCut(ack)) ? packCutPages(this.channel) : done);
+  }
+
+  /** The crawl once everything so far has reached it. */
+  async look(maxFailures: number): Promise<Snapshot> {
+    await this.channel.write();
+    const snapshot = await this.channel.patiently(() => this.store.look(maxFailures));
+    if (snapshot) return snapshot;
+    throw this.store.vanished();
+  }
+
+  /** Gives back the requests that are still held. If Redis is beyond reach, the lease running out does that. */
+  async leave(): Promise<void> {
+    clearInterval(this.#heart);
+    try {
+      // Apart, so that start requests which Redis turns out to have lost are pushed again first.
+      if (!this.channel.isBroken) await this.channel.write().then(() => this.channel.write(['leave']));
+    } finally {
+      this.store.close();
+      await this.#standby?.stop();
+    }
+  }
+
+  #beat(): void {
+    this.#standby?.beat();
+    if (this.channel.isBroken) return;
+    this.channel.write().then(
+      () => this.known.dropOldStarts(),
+      () => {},
+    );
+  }
+
+  #isCut({ linkDepth = 0 }: Ack): boolean {
+    return linkDepth > this.#levelLimit;
+  }
+
+  #operationOf(ack: Ack): Operation {
+    const links = ack.linkDepth === undefined ? 'none' : this.#isCut(ack) ? 'cut' : 'all';
+    const head = ['ack', ack.request.key, ack.result, links];
+    if (ack.result === 'failed') return [...head, ack.failure.code, JSON.stringify(ack.failure)];
+    return [...head, ack.result === 'skipped' ? ack.reason : '', ''];
+  }
+}
+
+/** A processor that asks for a retry may have put anything in the extras. If it cannot be stored, the polled ones stay. */
+function storableJsonOf(data: RequestData, polled: string): string {
+  try {
+    checkStorable(data);
+    return JSON.stringify(data);
+  } catch {
+    const { extras, first } = JSON.parse(polled) as RequestData;
+    return JSON.stringify({ ...data, extras, first: data.first && { ...data.first, extras: first?.extras ?? extras } });
+  }
+}

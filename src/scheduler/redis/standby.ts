@@ -1,0 +1,54 @@
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import type { Member } from './channel.js';
+import type { CrawlStore } from './crawl-store.js';
+import { RENEW } from './lua/membership.js';
+
+/** A worker that is stuck for longer is taken for dead, so that an endless loop cannot keep its requests. */
+const LONGEST_BLOCK = 600_000;
+
+// Source text, so that it runs the same from a bundle, a build or a TypeScript loader.
+const THREAD = /* js */ `
+const { workerData } = require('node:worker_threads');
+const { pulse, interval, ioredis, target: { nodes, options }, command } = workerData;
+let client;
+let seen;
+let blockedFor = 0;
+setInterval(() => {
+  const beats = Atomics.load(pulse, 0);
+  blockedFor = beats === seen ? blockedFor + interval : 0;
+  seen = beats;
+  if (blockedFor === 0 || blockedFor > ${LONGEST_BLOCK}) {
+    client?.disconnect();
+    client = undefined;
+    return;
+  }
+  const { Redis, Cluster } = require(ioredis);
+  client ??= (nodes ? new Cluster(nodes, { redisOptions: options }) : new Redis(options)).on('error', () => {});
+  client.call('eval', command).catch(() => {});
+}, interval);
+`;
+
+/** A thread that renews a worker's lease while synchronous code blocks the worker's own. Until then it only watches. */
+export class Standby {
+  readonly #pulse = new Int32Array(new SharedArrayBuffer(4));
+  readonly #thread: Worker;
+
+  /** `beat` must be called at least twice in each `interval`. */
+  constructor({ target, keys }: CrawlStore, { id, leaseTime, logger }: Member, interval: number) {
+    const ioredis = createRequire(import.meta.url).resolve('ioredis');
+    const command = [RENEW, keys.length, ...keys, id, leaseTime];
+    const workerData = { pulse: this.#pulse, interval, ioredis, target, command };
+    this.#thread = new Worker(THREAD, { eval: true, execArgv: [], workerData });
+    this.#thread.on('error', (error) => logger.warn(`leases will lapse if a processor blocks: ${error.message}`));
+    this.#thread.unref();
+  }
+
+  beat(): void {
+    Atomics.add(this.#pulse, 0, 1);
+  }
+
+  async stop(): Promise<void> {
+    await this.#thread.terminate();
+  }
+}
