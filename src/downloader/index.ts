@@ -1,1 +1,3 @@
-export {};
+export { AxiosDownloader, type AxiosDownloaderOptions } from './axios-downloader.js';
+export { Proxy, type ProxyProvider, type ProxyScheme } from './proxy/proxy.js';
+export { SimpleProxyProvider } from './proxy/simple-proxy-provider.js';

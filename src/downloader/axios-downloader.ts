@@ -1,0 +1,86 @@
+import type { Axios, AxiosResponse } from 'axios';
+import { checkOptionNames } from '../core/checks.js';
+import type { Downloader } from '../core/contracts.js';
+import { UsageError } from '../core/errors.js';
+import { Page, type PageInit } from '../core/page.js';
+import type { Request } from '../core/request.js';
+import type { Task } from '../core/task.js';
+import { Connections } from './http/connections.js';
+import { Dialer, type DialerOptions } from './http/dialer.js';
+import { type Call, exchange } from './http/exchange.js';
+import { axiosCore, type AxiosLike, requestThrough, tlsOptionsOf } from './http/own-axios.js';
+import { EnvironmentProxies } from './proxy/environment.js';
+import { Failover } from './proxy/failover.js';
+import type { Proxy, ProxyProvider } from './proxy/proxy.js';
+
+export interface AxiosDownloaderOptions extends DialerOptions {
+  /** Your own instance. Its defaults and interceptors apply to every request, whatever the host. */
+  axios?: AxiosLike;
+  /** Certificates in PEM form, trusted beside the usual authorities. */
+  ca?: string | Buffer;
+}
+
+/** The default downloader: axios, with an adapter on undici that keeps connections alive and enforces the limits. */
+export class AxiosDownloader implements Downloader {
+  readonly #given: AxiosLike | undefined;
+  readonly #connections: Connections;
+  #plain: Axios | undefined;
+  #environment: EnvironmentProxies | undefined;
+  #failover: Failover | undefined;
+
+  constructor(options: AxiosDownloaderOptions = {}) {
+    checkOptionNames('AxiosDownloader', options, ['axios', 'ca', 'lookup', 'connect']);
+    const { axios, ca } = options;
+    if (ca !== undefined && !String(ca).includes('-----BEGIN ')) {
+      throw new UsageError("ca must be the text of a PEM certificate; to use a file, pass readFileSync('ca.pem')");
+    }
+    this.#given = axios;
+    this.#connections = new Connections(new Dialer(options, { ...(axios && tlsOptionsOf(axios)), ...(ca && { ca }) }));
+  }
+
+  /** Replaces the proxies that the environment names. */
+  setProxyProvider(provider: ProxyProvider): this {
+    if (typeof provider?.getProxy !== 'function') {
+      throw new UsageError(
+        'a proxy provider must have a getProxy method; SimpleProxyProvider.from(...proxies) makes one',
+      );
+    }
+    this.#failover = new Failover(provider);
+    return this;
+  }
+
+  async download(request: Request, task: Task): Promise<Page> {
+    if (this.#failover) return this.#failover.download(request, task, (proxy) => this.#download(request, task, proxy));
+    this.#environment ??= new EnvironmentProxies();
+    return await this.#download(request, task, this.#environment.proxyFor(request.address.origin));
+  }
+
+  close(): void {
+    this.#connections.close();
+  }
+
+  async #download(request: Request, task: Task, proxy: Proxy | undefined): Promise<Page> {
+    const { address, data } = request;
+    const site = task.getSite();
+    const call: Call = {
+      address,
+      origin: address.origin,
+      proxy,
+      publicOnly: data.startedPrivate === false && !site.settings.allowPrivateAddresses,
+      method: request.getMethod(),
+      headers: request.getOutgoingHeaders(),
+      body: data.body && Buffer.from(data.body.base64, 'base64'),
+      timeOut: site.settings.timeOut,
+      request,
+      site,
+    };
+    if (this.#given) {
+      return new Page(request, await requestThrough(this.#given, call, (sent) => exchange(sent, this.#connections)));
+    }
+    // With no interceptor to read them, the call and its reply cross axios whole: merging their headers would be wasted.
+    this.#plain ??= new (axiosCore().Axios)();
+    const adapter = async (): Promise<AxiosResponse> =>
+      ({ data: await exchange(call, this.#connections) }) as AxiosResponse;
+    return new Page(request, (await this.#plain.request<PageInit>({ url: address.href, adapter })).data);
+  }
+}

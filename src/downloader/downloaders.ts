@@ -1,0 +1,36 @@
+import type { Downloader } from '../core/contracts.js';
+import { PageError } from '../core/errors.js';
+import type { Request } from '../core/request.js';
+import { AxiosDownloader } from './axios-downloader.js';
+
+/** A spider's downloaders: the default one, and those that requests ask for by name. */
+export class Downloaders {
+  #default: Downloader = new AxiosDownloader();
+  readonly #named = new Map<string, Downloader>();
+
+  setDefault(downloader: Downloader): void {
+    this.#default = downloader;
+  }
+
+  add(name: string, downloader: Downloader): void {
+    this.#named.set(name, downloader);
+  }
+
+  find(request: Request): Downloader {
+    const name = request.data.downloader;
+    if (name === undefined) return this.#default;
+    const named = this.#named.get(name);
+    if (named) return named;
+    const problem = `it asks for the downloader "${name}", and there is none; add it with spider.addDownloader`;
+    throw new PageError('UNKNOWN_DOWNLOADER', request.address.href, problem);
+  }
+
+  /** Closes each once, even if another fails to close. */
+  async close(): Promise<void> {
+    const closing = [...new Set([this.#default, ...this.#named.values()])].map(async (downloader) =>
+      downloader.close?.(),
+    );
+    await Promise.allSettled(closing);
+    await Promise.all(closing);
+  }
+}

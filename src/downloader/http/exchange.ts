@@ -1,0 +1,180 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import type { Dispatcher } from 'undici';
+import type { Address } from '../../core/address.js';
+import { now } from '../../core/clock.js';
+import type { PageInit, ResponseHeaders } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
+import type { Site } from '../../core/site.js';
+import { isAccepted, PartialRequest, timedOut, tooLarge } from './body-rules.js';
+import type { Connection, Connections } from './connections.js';
+import { codingsOf, decode, decodeStream } from './content-coding.js';
+import { isForwarded, type Route } from './dialer.js';
+import { downloadError, Fault } from './faults.js';
+
+/** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
+const SMALL_BODY = 64 * 1024;
+const EMPTY = Buffer.alloc(0);
+
+/** One request as it goes on the wire, after any interceptors. */
+export interface Call extends Route {
+  address: Address;
+  method: string;
+  /** Under lower-case names. */
+  headers: Readonly<Record<string, string | string[]>>;
+  body: Buffer | string | undefined;
+  timeOut: number;
+  request: Request;
+  site: Site;
+}
+
+export type Reply = PageInit & { status: number; headers: ResponseHeaders };
+
+/** Sends one request and reads its answer, within the deadline and the size limit. */
+export function exchange(call: Call, connections: Connections): Promise<Reply> {
+  return new Promise((resolve, reject) => new Exchange(call, connections, resolve, reject).send());
+}
+
+class Exchange implements Dispatcher.DispatchHandler {
+  /** Undefined once it has been given back or destroyed. */
+  #connection: Connection | undefined;
+  #deadline: NodeJS.Timeout | undefined;
+  #sentAt = 0;
+  #reply: Reply | undefined;
+  #codings: string[] | undefined;
+  #limit = 0;
+  #toFile = false;
+  #chunks: Buffer[] = [];
+  #size = 0;
+  #stream: Readable | undefined;
+  #resume = (): void => {};
+
+  constructor(
+    private readonly call: Call,
+    private readonly connections: Connections,
+    private readonly resolve: (reply: Reply) => void,
+    private readonly reject: (error: Error) => void,
+  ) {}
+
+  send(): void {
+    const { call } = this;
+    const { href, origin } = call.address;
+    const forwarded = isForwarded(call);
+    const credentials = forwarded && call.proxy?.authorization;
+    const headers = credentials ? { ...call.headers, 'proxy-authorization': credentials } : call.headers;
+    const path = forwarded ? href : href.slice(origin.href.length);
+    this.#connection = this.connections.take(call);
+    this.#deadline = setTimeout(() => this.onError(timedOut(call.timeOut)), call.timeOut);
+    this.#connection.client.dispatch({ path, method: call.method, headers, body: call.body }, this);
+  }
+
+  onConnect(): void {
+    this.#sentAt = now();
+  }
+
+  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
+    if (status < 200 || !this.#connection) return true;
+    const { request, site, method, proxy } = this.call;
+    if (status === 407 && isForwarded(this.call)) {
+      throw new Fault('PROXY_FAILED', `the proxy ${String(proxy)} answered 407: check its user name and password`);
+    }
+    const headers = headersOf(raw);
+    const privateAddress = this.#connection.isPrivate;
+    this.#reply = { status, headers, body: EMPTY, site, sentAt: this.#sentAt, privateAddress };
+    if (method === 'HEAD' || status === 204 || status === 304) return true;
+    const isPartial = request instanceof PartialRequest;
+    this.#resume = resume;
+    this.#codings = codingsOf(headers['content-encoding']);
+    this.#toFile = request.data.saveTo !== undefined && isAccepted(status, site.settings);
+    this.#limit = isPartial ? request.maxBytes : this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
+    if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
+    if (isPartial || this.#toFile) this.#startStream();
+    return true;
+  }
+
+  onData(chunk: Buffer): boolean {
+    if (this.#stream) return this.#stream.push(chunk);
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    if (this.#size > this.#limit) throw this.#tooLarge();
+    if (this.#codings && this.#size > SMALL_BODY) this.#startStream();
+    return true;
+  }
+
+  onComplete(): void {
+    if (!this.#connection) return;
+    this.connections.giveBack(this.#connection);
+    this.#connection = undefined;
+    if (this.#stream) return void this.#stream.push(null);
+    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks, this.#size);
+    const reply = this.#reply as Reply;
+    reply.body = this.#codings ? decode(raw, this.#codings, this.#limit) : raw;
+    if (!reply.body) throw this.#tooLarge();
+    this.#end();
+    this.resolve(reply);
+  }
+
+  /** undici also calls this with whatever the methods above throw. */
+  onError(error: unknown): void {
+    this.#end();
+    const reply = this.#reply;
+    // A redirect or an error status says all that matters in its head.
+    if (reply && reply.status >= 300 && !isAccepted(reply.status, this.call.site.settings))
+      this.resolve({ ...reply, body: EMPTY });
+    else this.reject(downloadError(this.call.address.href, error));
+  }
+
+  #end(): void {
+    clearTimeout(this.#deadline);
+    this.#connection?.destroy();
+    this.#connection = undefined;
+    this.#stream?.destroy();
+  }
+
+  #startStream(): void {
+    const stream = (this.#stream = new Readable({ read: () => this.#resume(), highWaterMark: 256 * 1024 }));
+    for (const chunk of this.#chunks.splice(0)) stream.push(chunk);
+    this.#consume(this.#limited(this.#codings ? decodeStream(stream, this.#codings) : stream)).then(
+      (content) => {
+        this.#end();
+        this.resolve({ ...(this.#reply as Reply), ...content });
+      },
+      (error: unknown) => this.onError(error),
+    );
+  }
+
+  async #consume(chunks: AsyncIterable<Buffer>): Promise<PageInit> {
+    if (!this.#toFile) return { body: await buffer(chunks) };
+    const { saveFile } = await import('./save-file.js');
+    return { file: await saveFile(chunks, this.call.request, (this.#reply as Reply).headers) };
+  }
+
+  async *#limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let room = this.#limit;
+    for await (const chunk of chunks) {
+      if (chunk.length > room) {
+        if (!(this.call.request instanceof PartialRequest)) throw this.#tooLarge();
+        return yield chunk.subarray(0, room);
+      }
+      room -= chunk.length;
+      yield chunk;
+    }
+  }
+
+  #tooLarge(): Fault {
+    return tooLarge(this.#limit, this.#toFile ? 'setMaxFileSize' : 'setMaxPageSize');
+  }
+}
+
+/** Values are read as Latin-1, as Node's own client reads them, so that no byte is lost. */
+function headersOf(raw: Buffer[]): ResponseHeaders {
+  const headers: Record<string, string | string[]> = {};
+  for (let i = 0; i < raw.length; i += 2) {
+    const name = raw[i].toString('latin1').toLowerCase();
+    const value = raw[i + 1].toString('latin1');
+    const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
+    if (Array.isArray(earlier)) earlier.push(value);
+    else headers[name] = earlier === undefined ? value : [earlier, value];
+  }
+  return headers;
+}
