@@ -1,5 +1,5 @@
 import { parseAddress } from '../../core/address.js';
-import { badValue } from '../../core/checks.js';
+import { badValue, having } from '../../core/checks.js';
 import type { MaybePromise, PageProcessor } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
@@ -41,8 +41,7 @@ export class SitemapProcessor implements PageProcessor {
   readonly #inner: PageProcessor;
 
   constructor(inner: PageProcessor) {
-    if (typeof inner?.process !== 'function') throw badValue('the processor', 'an object with a process method', inner);
-    this.#inner = inner;
+    this.#inner = having(inner, 'the processor', 'process');
   }
 
   /**

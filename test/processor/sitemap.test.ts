@@ -1,0 +1,160 @@
+import { gzipSync } from 'node:zlib';
+import {
+  createLogger,
+  FileCacheQueueScheduler,
+  Page,
+  QueueScheduler,
+  type Scheduler,
+  SitemapProcessor,
+  Spider,
+} from 'silkline';
+import { describe, expect, test } from 'vitest';
+import { pageOf, type Reply, redirectTo, serve } from '../support/server.js';
+import { tempDir } from '../support/temp.js';
+
+const urlset = (...urls: string[]) => `<urlset>${urls.map((url) => `<url><loc>${url}</loc></url>`).join('')}</urlset>`;
+const index = (...urls: string[]) =>
+  `<sitemapindex>${urls.map((url) => `<sitemap><loc>${url}</loc></sitemap>`).join('')}</sitemapindex>`;
+
+async function read(body: string | Uint8Array) {
+  const [request] = SitemapProcessor.requestsFor(['http://shop.test/maps/sitemap.xml']);
+  const page = new Page(request, { body: Buffer.from(body) });
+  await new SitemapProcessor({ process() {} }).process(page);
+  return { urls: page.getTargetRequests().map((link) => link.getUrl()), failure: page.getFailure() };
+}
+
+describe('formats', () => {
+  const [a, b] = ['http://shop.test/a?x=1&y=2', 'http://shop.test/b'];
+  const escaped = a.replace('&', '&amp;');
+  test.each<[string, string | Uint8Array]>([
+    ['XML after a BOM and a comment', `\uFEFF\n<?xml version="1.0"?><!-- <html> -->${urlset(escaped, `\n ${b}\n`)}`],
+    ['CDATA, and an ampersand left bare', urlset(a, `<![CDATA[${b}]]>`)],
+    ['relative and unusable entries', urlset('/a?x=1&amp;y=2', 'mailto:a@shop.test', '', '../b')],
+    ['UTF-16', Buffer.from(`\uFEFF${urlset(escaped, b)}`, 'utf16le')],
+    [
+      'prefixes, with images left out',
+      `<s:urlset><s:url><i:image><i:loc>/c.png</i:loc></i:image><s:loc>${escaped}</s:loc></s:url><s:url>${b}</s:url></s:urlset>`,
+    ],
+    ['text', `\uFEFF# pages\r\n${a}\r\n\r\n  ${b}  \r\n`],
+    ['gzipped text', gzipSync(`${a}\n${b}`)],
+    [
+      'RSS',
+      `<rss><channel><link>/home</link><item><guid>/no</guid><link>${escaped}</link></item><item><guid>${b}</guid></item>
+       <item><guid isPermaLink="false">http://shop.test/id</guid></item></channel></rss>`,
+    ],
+    ['RSS 1.0', `<rdf:RDF><item><link>${escaped}</link></item><item><link>${b}</link></item></rdf:RDF>`],
+    [
+      'Atom',
+      `<feed><link href="/home"/><entry><link rel="edit" href="/edit"/><link href="${escaped}"/></entry>
+       <entry xml:base="/"><source><link href="/other"/></source><link rel="alternate" href="b"/></entry></feed>`,
+    ],
+  ])('reads %s', async (_, body) => {
+    expect(await read(body)).toEqual({ urls: [a, b], failure: undefined });
+  });
+
+  test('a sitemap that is cut short fails, and its whole entries are still followed', async () => {
+    const { urls, failure } = await read(urlset(b, a).slice(0, -28));
+    expect(urls).toEqual([b]);
+    expect(failure).toMatchObject({ code: 'BAD_SITEMAP', message: expect.stringContaining('cut short') });
+  });
+
+  test.each<[string, () => string | Uint8Array, string, string]>([
+    ['an HTML page', () => '<!doctype html><html><a href="/a">', 'BAD_SITEMAP', 'not a sitemap'],
+    ['other text', () => 'Not found', 'BAD_SITEMAP', 'not a sitemap'],
+    ['damaged gzip', () => gzipSync(urlset(a)).subarray(0, 30), 'BAD_SITEMAP', 'damaged'],
+    ['gzip that inflates too far', () => gzipSync(Buffer.alloc(65 * 2 ** 20, ' ')), 'SITEMAP_LIMIT', '64 MiB'],
+    ['too many URLs', () => `${b}\n`.repeat(250_001), 'SITEMAP_LIMIT', '250000 URLs'],
+    ['endless nesting', () => `<urlset>${'<a>'.repeat(100_000)}`, 'SITEMAP_LIMIT', '200 deep'],
+  ])('refuses %s', async (_, body, code, reason) => {
+    await expect(read(body())).rejects.toMatchObject({ code, message: expect.stringContaining(reason) });
+  });
+});
+
+test('a page stands for its site, and anything else for a sitemap', () => {
+  const paths = ['', '/docs/', '/index.html', '/map.xml.gz', '/feed/', '/?feed=rss2', '/list.php'];
+  const requests = SitemapProcessor.requestsFor(paths.map((path) => `http://shop.test${path}`));
+  expect(requests.map((request) => request.getUrl().slice(16))).toEqual([
+    ...Array(3).fill('/robots.txt'),
+    ...paths.slice(3),
+  ]);
+  expect(() => SitemapProcessor.requestsFor(['shop.test'])).toThrow('"shop.test" is not a URL');
+});
+
+describe('crawls', () => {
+  const serveFiles = (files: Record<string, Reply>) =>
+    serve(({ path }) => files[path] ?? (path.startsWith('/p') ? pageOf(path, [`${path}/deeper`]) : 404), {
+      robots: true,
+    });
+
+  function spiderFor(url: string, scheduler: Scheduler = new QueueScheduler({ levelLimit: 1 })) {
+    const titles: string[] = [];
+    const processor = new SitemapProcessor({
+      process(page) {
+        page.putField('title', page.getHtml().css('title', 'text'));
+        page.addTargetRequests(page.getHtml().links().all());
+      },
+    });
+    const spider = Spider.create(processor)
+      .addRequest(...SitemapProcessor.requestsFor([url]))
+      .setScheduler(scheduler)
+      .setLogger(createLogger({ level: 'silent' }))
+      .addPipeline({ process: (item) => titles.push(item.get('title')) });
+    return { spider, titles };
+  }
+
+  const threeSitemaps = {
+    '/robots.txt': 'User-agent: *\r\nDisallow: /private\r\nSITEMAP : /index.xml # all\r\n',
+    '/index.xml': index('/1.xml.gz', '/2.xml.gz', '/3.xml', '/index.xml'),
+    '/1.xml.gz': { headers: { 'content-type': 'application/gzip' }, body: gzipSync(urlset('/p1')) },
+    '/2.xml.gz': { headers: { 'content-encoding': 'gzip' }, body: gzipSync(urlset('/p2')) },
+    '/3.xml': urlset('/p3', '/p1'),
+  };
+
+  test('listed pages are start pages, and the way to them is neither pages nor items', async () => {
+    const server = await serveFiles(threeSitemaps);
+    const { spider, titles } = spiderFor(server.url);
+    const stats = await spider.setMaxPages(3).run();
+    expect(titles).toEqual(['/p1', '/p2', '/p3']);
+    expect(stats).toMatchObject({ pages: 3, items: 3, failed: 0, skipped: { sitemap: 5 } });
+    expect(stats.pagesByDepth).toEqual({ 1: 3 });
+  });
+
+  test('a crawl stopped after the first of three sitemaps resumes with the others', async () => {
+    const state = tempDir();
+    const server = await serve(
+      ({ path }) => {
+        if (path === '/1.xml.gz') first.spider.stop();
+        return threeSitemaps[path as '/3.xml'] ?? pageOf(path);
+      },
+      { robots: true },
+    );
+    const first = spiderFor(server.url, new FileCacheQueueScheduler(state, { levelLimit: 1 }));
+    await first.spider.run();
+    expect(server.paths()).toEqual(['/index.xml', '/1.xml.gz']);
+    const second = spiderFor(server.url, new FileCacheQueueScheduler(state, { levelLimit: 1 }));
+    await second.spider.run();
+    expect(second.titles.sort()).toEqual(['/p1', '/p2', '/p3']);
+    expect(server.paths().filter((path) => path.includes('.xml'))).toHaveLength(4);
+  });
+
+  test.each<[string, Reply]>([
+    ['is missing', 404],
+    ['names none', 'User-agent: *\nDisallow:'],
+  ])('/sitemap.xml is tried when robots.txt %s', async (_, robots) => {
+    const files = { '/robots.txt': robots, '/sitemap.xml': redirectTo('/moved.xml'), '/moved.xml': urlset('/p1') };
+    const { spider, titles } = spiderFor((await serveFiles(files)).url);
+    expect(await spider.run()).toMatchObject({ failed: 0 });
+    expect(titles).toEqual(['/p1']);
+  });
+
+  test('a site with no sitemap says so', async () => {
+    const { spider } = spiderFor((await serveFiles({})).url);
+    expect((await spider.run()).failedByCode).toEqual({ NO_SITEMAP: 1 });
+  });
+
+  test('a chain of indexes ends at the limit', async () => {
+    const server = await serve(({ path }) => index(`/${parseInt(path.slice(1)) + 1}.xml`));
+    expect((await spiderFor(`${server.url}/1.xml`).spider.run()).failedByCode).toEqual({ SITEMAP_LIMIT: 1 });
+    expect(server.paths()).toHaveLength(6);
+  });
+});
