@@ -8,3 +8,4 @@ export { type RunOptions, Spider } from './spider.js';
 export * from './storage/index.js';
 export type { WorkerOptions } from './workers/worker-pool.js';
 export { type MetricsServer, serveMetrics } from './metrics.js';
+export { OOSpider } from './oo-spider.js';

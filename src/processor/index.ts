@@ -1,3 +1,24 @@
+export { CompositePageProcessor, type SubPageProcessor } from './composite-page-processor.js';
+export { type FormOptions, formRequest } from './form/form-request.js';
 export { LinkRules, type LinkRulesOptions } from './link-rules.js';
+export type {
+  AfterExtractor,
+  HasKey,
+  ModelClass,
+  MultiPageModel,
+  ObjectFormatter,
+  PageModelPipeline,
+} from './model/contracts.js';
+export type {
+  ComboExtractOptions,
+  ExtractByOptions,
+  ExtractOptions,
+  FormatterOptions,
+  UrlOptions,
+} from './model/declarations.js';
+export { ComboExtract, ExtractBy, ExtractByUrl, Formatter, HelpUrl, TargetUrl } from './model/decorators.js';
+export { ModelPageProcessor } from './model/model-processor.js';
+export { PatternProcessor } from './pattern-processor.js';
+export { SimplePageProcessor } from './simple-page-processor.js';
 export { SitemapProcessor } from './sitemap/sitemap-processor.js';
 export type { UrlPattern } from './url-pattern.js';
