@@ -9,6 +9,7 @@ import { Connections } from './http/connections.js';
 import { Dialer, type DialerOptions } from './http/dialer.js';
 import { type Call, exchange } from './http/exchange.js';
 import { axiosCore, type AxiosLike, requestThrough, tlsOptionsOf } from './http/own-axios.js';
+import { isPublicOnly } from './http/private-address.js';
 import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
 import type { Proxy, ProxyProvider } from './proxy/proxy.js';
@@ -66,7 +67,7 @@ export class AxiosDownloader implements Downloader {
       address,
       origin: address.origin,
       proxy,
-      publicOnly: data.startedPrivate === false && !site.settings.allowPrivateAddresses,
+      publicOnly: isPublicOnly(request, site),
       method: request.getMethod(),
       headers: request.getOutgoingHeaders(),
       body: data.body && Buffer.from(data.body.base64, 'base64'),

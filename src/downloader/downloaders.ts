@@ -2,14 +2,18 @@ import type { Downloader } from '../core/contracts.js';
 import { PageError } from '../core/errors.js';
 import type { Request } from '../core/request.js';
 import { AxiosDownloader } from './axios-downloader.js';
+import { BrowserDownloader } from './browser-downloader.js';
+import { CachingDownloader } from './caching-downloader.js';
 
 /** A spider's downloaders: the default one, and those that requests ask for by name. */
 export class Downloaders {
   #default: Downloader = new AxiosDownloader();
+  #browser: Downloader | undefined;
   readonly #named = new Map<string, Downloader>();
 
   setDefault(downloader: Downloader): void {
     this.#default = downloader;
+    this.#browser = undefined;
   }
 
   add(name: string, downloader: Downloader): void {
@@ -21,16 +25,25 @@ export class Downloaders {
     if (name === undefined) return this.#default;
     const named = this.#named.get(name);
     if (named) return named;
+    if (name === 'browser') return (this.#browser ??= browserFor(this.#default));
     const problem = `it asks for the downloader "${name}", and there is none; add it with spider.addDownloader`;
     throw new PageError('UNKNOWN_DOWNLOADER', request.address.href, problem);
   }
 
   /** Closes each once, even if another fails to close. */
   async close(): Promise<void> {
-    const closing = [...new Set([this.#default, ...this.#named.values()])].map(async (downloader) =>
-      downloader.close?.(),
+    const closing = [...new Set([this.#browser, this.#default, ...this.#named.values()])].map(async (downloader) =>
+      downloader?.close?.(),
     );
     await Promise.allSettled(closing);
     await Promise.all(closing);
   }
+}
+
+/** The built-in browser fetches through the default downloader, and so shares its proxies, certificates and cache. */
+function browserFor(downloader: Downloader): Downloader {
+  const fetcher = downloader instanceof CachingDownloader ? downloader.downloader : downloader;
+  if (fetcher instanceof BrowserDownloader) return downloader;
+  // The default downloader is closed in its own right.
+  return new BrowserDownloader({ http: { download: (request, task) => downloader.download(request, task) } });
 }

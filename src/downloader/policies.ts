@@ -1,9 +1,21 @@
 import type { Policy, PolicyContext } from '../core/outcome.js';
 import { HeadersPolicy } from './policies/headers.js';
+import { HostPaces } from './policies/host-paces.js';
 import { RedirectPolicy } from './policies/redirects.js';
 import { RetryPolicy } from './policies/retries.js';
+import { RobotsPolicy } from './policies/robots.js';
+import { ThrottlePolicy } from './policies/throttle.js';
 
-/** The rules of fetching, in the order in which they are asked. */
+/** The rules of fetching, in the order in which they are asked. The throttle must see a failure before it becomes a retry. */
 export function createPolicies(context: PolicyContext): Policy[] {
-  return [new HeadersPolicy(context), new RedirectPolicy(context), new RetryPolicy(context.task.getSite())];
+  const site = context.task.getSite();
+  const paces = new HostPaces((host, pace) => context.delayHost(host, pace));
+  const headers = new HeadersPolicy(context);
+  return [
+    ...(site.settings.obeyRobots ? [new RobotsPolicy(context, paces, headers)] : []),
+    new ThrottlePolicy(context, paces),
+    headers,
+    new RedirectPolicy(context),
+    new RetryPolicy(site),
+  ];
 }

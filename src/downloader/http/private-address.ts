@@ -1,4 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net';
+import type { Request } from '../../core/request.js';
+import type { Site } from '../../core/site.js';
 
 const IPV4_RANGES = [
   ['0.0.0.0', 8],
@@ -26,6 +28,11 @@ let ranges: BlockList | undefined;
 /** Whether an IP address is loopback, private, link-local or otherwise not on the public internet. */
 export function isPrivateAddress(ip: string): boolean {
   return (ranges ??= listRanges()).check(ip.split('%')[0], isIPv6(ip) ? 'ipv6' : 'ipv4');
+}
+
+/** Whether a request must keep off private addresses, because the start request that led to it was on a public one. */
+export function isPublicOnly(request: Request, site: Site): boolean {
+  return request.data.startedPrivate === false && !site.settings.allowPrivateAddresses;
 }
 
 function listRanges(): BlockList {
