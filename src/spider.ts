@@ -48,7 +48,7 @@ export class Spider<Item = ResultItems> {
   #spawnUrl = true;
   #exitWhenComplete = true;
   #workers: WorkerOptions | undefined;
-  #hasOwnDownloader = false;
+  #downloader: Downloader | undefined;
   /** In a worker thread, the spider on the main thread. */
   #parent: Parent | undefined;
   #crawl: Crawl | undefined;
@@ -108,10 +108,15 @@ export class Spider<Item = ResultItems> {
     return this;
   }
 
+  /** The one that was set, if any. */
+  getDownloader(): Downloader | undefined {
+    return this.#downloader;
+  }
+
   /** Default: an `AxiosDownloader`. */
   setDownloader(downloader: Downloader): this {
     this.#idle().#downloaders.setDefault(having(downloader, 'the downloader', 'download'));
-    this.#hasOwnDownloader = true;
+    this.#downloader = downloader;
     return this;
   }
 
@@ -178,6 +183,10 @@ export class Spider<Item = ResultItems> {
   setOutageWait(outageWait: number): this {
     this.#idle().#outageWait = checkTime('outageWait', outageWait);
     return this;
+  }
+
+  getExpectations(): Readonly<Expectations> {
+    return this.#expectations;
   }
 
   /** What the run must yield. A field that has plainly stopped matching stops the crawl before its blanks are written. */
@@ -358,7 +367,7 @@ export class Spider<Item = ResultItems> {
       parent: { add: (requests) => this.#add(requests), stop: () => this.stop() },
       localStep: steps.step,
       downloaderFor: (request) => this.#downloaders.find(request),
-      isPortable: (request) => !this.#hasOwnDownloader && request.getDownloader() === null,
+      isPortable: (request) => !this.#downloader && request.getDownloader() === null,
     });
   }
 

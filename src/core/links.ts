@@ -6,7 +6,7 @@ import { Request } from './request.js';
 export class Links {
   readonly requests: Request[] = [];
   readonly #depth: number | undefined;
-  readonly #plain = new Set<Address>();
+  readonly #plain = new Set<string>();
 
   constructor(
     parent: Request,
@@ -19,8 +19,8 @@ export class Links {
   addUrl(url: string, priority?: number): void {
     if (url === '' || url[0] === '#') return;
     const address = this.#resolve(url);
-    if (!address || this.#plain.has(address)) return;
-    this.#plain.add(address);
+    if (!address || this.#plain.has(address.href)) return;
+    this.#plain.add(address.href);
     const link = address.credentials ? new Request(url).copyAt(address) : new Request(address.href, address);
     if (priority !== undefined) link.data.priority = checkNumber('priority', priority);
     this.#add(link);

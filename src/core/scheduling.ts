@@ -88,7 +88,10 @@ export interface AcknowledgingScheduler extends Scheduler {
   open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl>;
   /** Explains the last empty poll. */
   whyEmpty(): Idle;
-  /** The download is over, so its host has a slot again. The host's gap counts from `sentAgo` milliseconds ago. */
+  /**
+   * The download is over, so its host has a slot again. The host's gap counts from `sentAgo` milliseconds ago, or from
+   * the poll if that is not known. Infinity says that nothing was sent, so the gap that the poll began is given back.
+   */
   release(request: Request, sentAgo: number | undefined): void;
   /** Queues the request, or its next hop under the same `key`, ahead of all others once `delay` has passed. */
   putBack(request: Request, delay: number): MaybePromise<void>;

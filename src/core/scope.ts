@@ -27,13 +27,12 @@ export class Scope {
     for (const start of starts) this.addStart(start);
     const { domain, headers, cookies } = site.settings;
     const hasSecrets = !Object.keys(headers).every(goesEverywhere) || cookies.some((cookie) => !cookie.domain);
-    if (hasSecrets && !domain && this.#startSites.size > 1) {
-      const [first, second] = this.#startSites;
-      throw new UsageError(
-        `the start URLs span several sites (${first}, ${second}), so it is unclear which should get the headers ` +
-          'and cookies; name its domain with site.setDomain or --domain',
-      );
-    }
+    if (!hasSecrets || domain || this.#startSites.size === 1) return;
+    const [first, second] = this.#startSites;
+    const problem = first ? `the start URLs span several sites (${first}, ${second})` : 'there is no start URL yet';
+    throw new UsageError(
+      `${problem}, so it is unclear which site should get the headers and cookies; name its domain with site.setDomain or --domain`,
+    );
   }
 
   /** Widens the crawl to a start URL's site. Only the first one decides where secrets go. */

@@ -5,6 +5,7 @@ import { metaRefreshOf } from './meta-refresh.js';
 import type { Answer, Outcome, Step } from './outcome.js';
 import { Page } from './page.js';
 import type { Request } from './request.js';
+import type { SiteSettings } from './site.js';
 import type { Task } from './task.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -18,7 +19,7 @@ export type Process = (page: Page, answer: Answer) => Promise<Outcome>;
 
 /** The part of a visit that touches no shared state: download, then process. */
 export function createStep(downloaderFor: DownloaderFor, task: Task, process: Process): Step {
-  const accepted = task.getSite().settings.acceptStatCode;
+  const { settings } = task.getSite();
   return async (request) => {
     const url = request.address.href;
     const startedAt = performance.now();
@@ -31,12 +32,14 @@ export function createStep(downloaderFor: DownloaderFor, task: Task, process: Pr
       return { kind: 'failed', error: failureIn('downloader', url, error) };
     }
     const answer = answerOf(page, performance.now() - startedAt);
-    const { status } = answer;
-    const isAccepted = accepted ? accepted.includes(status) : status >= 200 && status < 300;
-    return isAccepted || request.data.alsoAccept?.includes(status)
-      ? await process(page, answer)
-      : unaccepted(page, answer);
+    return isAccepted(answer.status, request, settings) ? await process(page, answer) : unaccepted(page, answer);
   };
+}
+
+/** Whether an answer with this status is for the processor. */
+export function isAccepted(status: number, request: Request, { acceptStatCode }: SiteSettings): boolean {
+  if (request.data.alsoAccept?.includes(status)) return true;
+  return acceptStatCode ? acceptStatCode.includes(status) : status >= 200 && status < 300;
 }
 
 export function processWith(processor: PageProcessor): Process {

@@ -60,14 +60,16 @@ export class Visitor {
       const verdict = policy.before?.(request);
       if (verdict !== undefined && (outcome = await verdict)) break;
     }
+    const wasHeldBack = outcome !== undefined;
     outcome ??= await step(request);
     const { answer } = outcome;
+    const sentAt = wasHeldBack ? -Infinity : answer?.sentAt;
     if (answer) {
       tally.countAnswer(host, answer);
       if (outcome.kind === 'page' || outcome.kind === 'redirect') request.data.startedPrivate ??= answer.privateAddress;
     }
     for (const policy of policies) if (policy.after) outcome = policy.after(request, outcome);
-    scheduler.release(request, answer?.sentAt === undefined ? undefined : now() - answer.sentAt);
+    scheduler.release(request, sentAt === undefined ? undefined : now() - sentAt);
     return outcome;
   }
 

@@ -4,21 +4,39 @@ import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
 import { type DepthRule, judge, MAX_DEPTH } from './depth.js';
 import { type Fingerprinter, fingerprinterOf } from './fingerprint.js';
-import { ruleOf, type SchedulerOptions } from './options.js';
+import { type DurableSchedulerOptions, ruleOf, type SchedulerOptions } from './options.js';
 
 /**
  * The base of the built-in schedulers: it drops duplicates, and applies the depth rule to the rest.
  * A class that extends it directly keeps its own queue, as in WebMagic: it overrides `pushWhenNoDuplicate` and `poll`.
  */
 export abstract class DuplicateRemovedScheduler implements Scheduler {
-  protected readonly depthRule: DepthRule;
-  protected readonly fingerprint: Fingerprinter;
+  protected depthRule: DepthRule;
+  protected fingerprint: Fingerprinter;
+  #options: DurableSchedulerOptions;
+  readonly #ownOptions: readonly string[];
   readonly #offered = new Set<string>();
 
   /** `ownOptions` names the options that a subclass adds. */
   constructor(options: SchedulerOptions = {}, ownOptions: readonly string[] = []) {
     this.depthRule = ruleOf(options, ownOptions);
     this.fingerprint = fingerprinterOf(options);
+    this.#options = options;
+    this.#ownOptions = ownOptions;
+  }
+
+  /** The options as they were given. */
+  getOptions(): Readonly<DurableSchedulerOptions> {
+    return this.#options;
+  }
+
+  /** Changes some options before the scheduler is first used, as the command line does to a file's own scheduler. */
+  setOptions(changes: DurableSchedulerOptions): this {
+    const options = { ...this.#options, ...changes };
+    this.depthRule = ruleOf(options, this.#ownOptions);
+    this.fingerprint = fingerprinterOf(options);
+    this.#options = options;
+    return this;
   }
 
   abstract poll(task: Task, wanted?: number): MaybePromise<Request | null | undefined>;

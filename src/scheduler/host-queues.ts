@@ -16,6 +16,8 @@ export interface Host {
   inFlight: number;
   /** The next request may go at this time; 0 once it has passed. */
   nextAt: number;
+  /** What `nextAt` would be if the requests in flight were never sent. */
+  owedUntil: number;
   heapIndex: number;
 }
 
@@ -94,10 +96,12 @@ export class HostQueues {
     this.#rest(host, this.#gapOf(host));
   }
 
-  release(name: string, sentAgo = Infinity): void {
+  release(name: string, sentAgo: number | undefined): void {
     const host = this.#host(name);
     host.inFlight--;
-    this.#rest(host, this.#gapOf(host) - Math.max(0, sentAgo));
+    if (sentAgo === undefined) host.owedUntil = host.nextAt;
+    else if (sentAgo === Infinity && host.inFlight === 0) host.nextAt = host.owedUntil;
+    this.#owe(host, this.#gapOf(host) - Math.max(0, sentAgo ?? Infinity));
   }
 
   delay(name: string, { pause = 0, ...changes }: Pace): void {
@@ -106,11 +110,16 @@ export class HostQueues {
     const concurrency = changes.concurrency ?? old?.concurrency ?? Infinity;
     if (gap > 0 || concurrency < this.limits.hostConcurrency) this.#paces.set(name, { gap, concurrency });
     else this.#paces.delete(name);
-    this.#rest(this.#host(name), pause);
+    this.#owe(this.#host(name), pause);
   }
 
   #gapOf(host: Host): number {
     return Math.max(this.limits.sleepTime, this.#paces.get(host.name)?.gap ?? 0);
+  }
+
+  #owe(host: Host, pause: number): void {
+    if (pause > 0) host.owedUntil = Math.max(host.owedUntil, now() + pause);
+    this.#rest(host, pause);
   }
 
   #rest(host: Host, pause: number): void {
@@ -126,7 +135,7 @@ export class HostQueues {
     }
     for (let host; (host = this.#resting.first()) && host.nextAt <= time;) {
       this.#resting.remove(host);
-      host.nextAt = 0;
+      host.nextAt = host.owedUntil = 0;
       this.#settle(host);
     }
   }
@@ -134,7 +143,15 @@ export class HostQueues {
   #host(name: string): Host {
     let host = this.#hosts.get(name);
     if (!host) {
-      host = { name, queue: new Heap<Entry>(compareRanks), stored: undefined, inFlight: 0, nextAt: 0, heapIndex: -1 };
+      host = {
+        name,
+        queue: new Heap<Entry>(compareRanks),
+        stored: undefined,
+        inFlight: 0,
+        nextAt: 0,
+        owedUntil: 0,
+        heapIndex: -1,
+      };
       this.#hosts.set(name, host);
     }
     return host;

@@ -388,6 +388,18 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
       expect(site.hits[7].at - site.hits[0].at).toBeGreaterThan(7 * 150 - 100);
     });
 
+    it('spends no sleepTime on requests that robots.txt forbids', async () => {
+      const site = await serve(({ path }) => (path === '/robots.txt' ? 'User-agent: *\nDisallow: /private' : 'page'), {
+        robots: true,
+      });
+      const urls = [...Array.from({ length: 300 }, (_, i) => `${site.url}/private/${i}`), site.url];
+      const stats = await crawler({}, { site: Site.me().setSleepTime(500) })
+        .spider.startUrls(urls)
+        .run();
+      expect(stats).toMatchObject({ pages: 1, skipped: { robots: 300 } });
+      expect(stats.elapsed).toBeLessThan(50_000);
+    });
+
     it('keeps to the host concurrency, and lets other hosts go on', async () => {
       let [inFlight, most] = [0, 0];
       const fast = await serve(({ path }) => treePage(path, 31), { host: '127.0.0.2' });

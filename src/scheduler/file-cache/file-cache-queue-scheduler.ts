@@ -13,7 +13,6 @@ import { importWebMagicCache } from './webmagic-cache.js';
 /** A `QueueScheduler` whose state is a SQLite file in `directory`. A crawl that is killed at any moment resumes whole. */
 export class FileCacheQueueScheduler extends QueueScheduler {
   readonly #directory: string;
-  readonly #options: DurableSchedulerOptions;
   #cache: FileCache | undefined;
   #cookies: CookieJar | undefined;
   /** The counters as they were at `close`, so that asking for a count afterwards opens nothing. */
@@ -26,16 +25,15 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     if (typeof directory !== 'string' || directory === '')
       throw badValue("the file cache's directory", 'a path', directory);
     this.#directory = directory;
-    this.#options = options;
   }
 
   override async open(task: Task, limits: CrawlLimits): Promise<OpenedCrawl> {
-    const cache = (this.#cache ??= this.#openCache(this.#options, task, limits.maxPages));
+    const cache = (this.#cache ??= this.#openCache(this.getOptions(), task, limits.maxPages));
     this.#isStarting = true;
     cache.frontier.backlog.hosts.limits = limits;
     this.#cookies = task.getCookies();
     this.#cookies.apply(cache.file.readTable<string>('cookies'));
-    if (!cache.run.resumed && !cache.run.startsOver && this.#options.start !== 'fresh') {
+    if (!cache.run.resumed && !cache.run.startsOver && this.getOptions().start !== 'fresh') {
       await importWebMagicCache(this.#directory, task, (request) => this.push(request, task));
     }
     return { run: cache.run, checkpoints: cache.takeCheckpoints() };
@@ -84,11 +82,11 @@ export class FileCacheQueueScheduler extends QueueScheduler {
 
   /** Opens the state for a caller that is no Spider. Once it has been closed, it is resumed whatever `start` says. */
   #use(task?: Task): FileCache {
-    return (this.#cache ??= this.#openCache(this.#finalCounters ? {} : this.#options, task, Infinity));
+    return (this.#cache ??= this.#openCache(this.#finalCounters ? {} : this.getOptions(), task, Infinity));
   }
 
   #openCache({ start, retryFailed }: DurableSchedulerOptions, task: Task | undefined, maxPages: number): FileCache {
-    const options = storedOptionsOf(this.depthRule, this.#options);
+    const options = storedOptionsOf(this.depthRule, this.getOptions());
     return FileCache.open(this.#directory, { name: task?.getUUID() ?? '', options, start, retryFailed, maxPages });
   }
 
