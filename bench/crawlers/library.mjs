@@ -1,0 +1,27 @@
+// Silkline as a library. Usage: library.mjs <url> <output> [options as JSON]
+import { writeFileSync } from 'node:fs';
+import * as silkline from 'silkline';
+import BenchProcessor from './processor.mjs';
+
+const [start, output, json = '{}'] = process.argv.slice(2);
+const {
+  workers,
+  state,
+  redis,
+  scheduler = {},
+  pipeline = 'JsonLinesPipeline',
+  threads = 32,
+  maxPages,
+  statsTo,
+} = JSON.parse(json);
+
+const spider = silkline.Spider.create(new BenchProcessor()).addUrl(start).thread(threads);
+if (redis) spider.setScheduler(new silkline.RedisScheduler(redis.url, { ...scheduler, name: redis.name }));
+else if (state) spider.setScheduler(new silkline.FileCacheQueueScheduler(state, scheduler));
+else spider.setScheduler(new silkline.QueueScheduler(scheduler));
+spider.addPipeline(new silkline[pipeline](pipeline === 'SqlPipeline' ? { url: output, table: 'items' } : output));
+if (workers) spider.setWorkers({ ...workers, module: new URL('processor.mjs', import.meta.url) });
+if (maxPages) spider.setMaxPages(maxPages);
+
+const stats = await spider.run();
+if (statsTo) writeFileSync(statsTo, JSON.stringify(stats));

@@ -1,0 +1,46 @@
+import { Site } from 'silkline';
+
+const FIELDS = {
+  css: (html) => ({
+    title: html.css('title', 'allText'),
+    heading: html.css('h1, h2', 'allText'),
+    lead: html.css('p', 'allText'),
+  }),
+  xpath: (html) => ({
+    title: html.xpath('//title/allText()'),
+    heading: html.xpath('//*[self::h1 or self::h2]/allText()'),
+    lead: html.xpath('//p/allText()'),
+  }),
+  regex: (html) => ({
+    title: html.regex('<title>(.*?)</title>'),
+    heading: html.regex('<h[12][^>]*>(.*?)</h[12]>'),
+    lead: html.regex('<p(?: [^>]*)?>(.*?)</p>'),
+  }),
+  cheerio: (_, { $ }) => ({
+    title: $('title').first().text(),
+    heading: $('h1, h2').first().text(),
+    lead: $('p').first().text(),
+  }),
+};
+
+/** The benchmark's job as a user would write it, with each kind of selector. */
+export default class BenchProcessor {
+  constructor(kind = process.env.BENCH_SELECTORS ?? 'css') {
+    this.fields = FIELDS[kind];
+  }
+
+  getSite() {
+    return Site.me().setStayOnSite(true);
+  }
+
+  process(page) {
+    const html = page.getHtml();
+    page.addItem({ url: page.getUrl(), ...this.fields(html, page) });
+    page.addTargetRequests(
+      html
+        .links()
+        .all()
+        .filter((link) => /\.html(?:#|$)/.test(link)),
+    );
+  }
+}

@@ -1,0 +1,34 @@
+"""Scrapy with logging off and 32 requests in flight. Usage: scrapy runspider scrapy_spider.py -a url=URL -o OUTPUT"""
+
+from urllib.parse import urljoin
+
+import scrapy
+
+
+class BenchSpider(scrapy.Spider):
+    name = "bench"
+    custom_settings = {
+        "CONCURRENT_REQUESTS": 32,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 32,
+        "LOG_ENABLED": False,
+        "TELNETCONSOLE_ENABLED": False,
+        "COOKIES_ENABLED": False,
+    }
+
+    def __init__(self, url, **kwargs):
+        super().__init__(**kwargs)
+        self.start_urls = [url]
+        self.root = urljoin(url, "/")
+        # A set of our own is much faster than building a Request for every link.
+        self.seen = {url}
+
+    def parse(self, response):
+        def text(selector):
+            return response.css(selector)[:1].xpath("string()").get("")
+
+        yield {"url": response.url, "title": text("title"), "heading": text("h1, h2"), "lead": text("p")}
+        for href in {href.partition("#")[0] for href in response.xpath("//a/@href").getall()}:
+            link = urljoin(response.url, href) if href.endswith(".html") else ""
+            if link.startswith(self.root) and link not in self.seen:
+                self.seen.add(link)
+                yield scrapy.Request(link)

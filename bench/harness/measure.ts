@@ -1,0 +1,99 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { CERTIFICATE, freePort, waitForPort, WORK } from './sites.js';
+
+export interface Measurement {
+  seconds: number;
+  /** Peak resident memory. */
+  megabytes: number;
+}
+
+export type Row = Record<string, unknown>;
+
+export function pathTo(file: string): string {
+  return fileURLToPath(new URL(`../../${file}`, import.meta.url));
+}
+
+/** Times a whole process with GNU time. It must exit with 0. */
+export async function measure(command: string[], env: object = {}): Promise<Measurement> {
+  const trust = { NODE_EXTRA_CA_CERTS: CERTIFICATE, SSL_CERT_FILE: CERTIFICATE };
+  const usesTls = command.some((word) => word.includes('https://'));
+  const startedAt = performance.now();
+  const child = spawn('/usr/bin/time', ['-f', '%M', ...command], {
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...(usesTls && trust), ...env },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const [errors, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
+  const seconds = (performance.now() - startedAt) / 1000;
+  if (code !== 0) throw new Error(`${command.join(' ')} exited with ${code}:\n${errors.slice(-2000)}`);
+  return { seconds, megabytes: Number(errors.trimEnd().split('\n').at(-1)) / 1024 };
+}
+
+/** The run of median length. */
+export function medianOf<T extends { seconds: number }>(runs: T[]): T {
+  return runs.toSorted((a, b) => a.seconds - b.seconds)[runs.length >> 1];
+}
+
+/** Runs each contestant `rounds` times, taking turns so that drift falls on all alike, and gives each one's median. */
+export async function race<T extends { seconds: number }>(
+  rounds: number,
+  contestants: Record<string, () => Promise<T>>,
+): Promise<Record<string, T>> {
+  const runs = Object.keys(contestants).map((): T[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [i, run] of Object.values(contestants).entries()) runs[i].push(await run());
+  }
+  return Object.fromEntries(Object.keys(contestants).map((name, i) => [name, medianOf(runs[i])]));
+}
+
+export async function inScratch<T>(work: (directory: string) => Promise<T>): Promise<T> {
+  const directory = mkdtempSync(join(WORK, 'run-'));
+  try {
+    return await work(directory);
+  } finally {
+    rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+export function readRows(path: string): Row[] {
+  return readFileSync(path, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line) as Row);
+}
+
+/** Runs a server process on a free port while `work` runs. */
+export async function withServer<T>(
+  command: (port: number) => string[],
+  work: (port: number) => Promise<T>,
+): Promise<T> {
+  const port = await freePort();
+  const [program, ...args] = command(port);
+  const server = spawn(program, args, { stdio: 'ignore' });
+  try {
+    await waitForPort(port);
+    return await work(port);
+  } finally {
+    server.kill();
+  }
+}
+
+/** Serves a tree of tiny pages from Node, and gives its start URL to `work`. */
+export function withTree<T>(pages: number, latency: number, work: (url: string) => Promise<T>): Promise<T> {
+  const server = ['node', '--import', pathTo('dist/loader/register.js'), pathTo('bench/harness/tree-server.ts')];
+  return withServer(
+    (port) => [...server, ...[port, pages, latency].map(String)],
+    (port) => work(`http://127.0.0.1:${port}/t0.html`),
+  );
+}
+
+export function printTable(title: string, header: string[], rows: (string | number)[][]): void {
+  const show = (cell: string | number): string =>
+    typeof cell === 'string' ? cell : cell.toLocaleString('en', { maximumFractionDigits: cell < 100 ? 2 : 0 });
+  const lines = [header, header.map(() => '---'), ...rows].map((row) => `| ${row.map(show).join(' | ')} |`);
+  console.log(`\n${title}\n\n${lines.join('\n')}`);
+}

@@ -1,0 +1,70 @@
+import {
+  type CheckedRun,
+  checkedRun,
+  cli,
+  crawlee,
+  type Crawler,
+  library,
+  plainLoop,
+  scrapy,
+} from '../harness/contestants.js';
+import { printTable, race } from '../harness/measure.js';
+import type { SiteName } from '../harness/sites.js';
+import type { Bench } from '../main.js';
+
+/** Silkline beside the other crawlers. Those that take minutes run once. */
+export async function peers({ sites, rounds, extraPeers, quick, only }: Bench): Promise<void> {
+  const fast: Record<string, Crawler> = {
+    'plain loop': plainLoop,
+    'Silkline library, one thread': library(),
+    'Silkline CLI, one thread': cli('--workers', '0'),
+    'Silkline library, every core': library({ workers: { count: 1, whenBusy: true } }),
+    'Silkline CLI, every core': cli(),
+    ...extraPeers,
+  };
+  const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
+  for (const site of (only ?? ['manuals', 'tree', 'news']) as SiteName[]) {
+    const url = sites.urls[site];
+    const runners = Object.entries(fast).map(
+      ([name, crawler]) => [name, (): Promise<CheckedRun> => checkedRun(crawler, url)] as const,
+    );
+    const results = await race(rounds, Object.fromEntries(runners));
+    for (const [name, crawler] of Object.entries(slow)) {
+      try {
+        if (!crawler) throw new Error('it is not installed');
+        results[name] = await checkedRun(crawler, url);
+      } catch (error) {
+        console.log(`\n${name} does not count on ${site}: ${(error as Error).message}`);
+      }
+    }
+    const yardsticks = ['plain loop', ...Object.keys(extraPeers)];
+    printTable(
+      `${site}: ${results['plain loop'].pages} pages`,
+      ['crawler', 'pages/s', ...yardsticks.map((name) => `x ${name}`), 'peak MB', 'repeats'],
+      Object.entries(results).map(([name, { pages, seconds, megabytes, repeats }]) => {
+        return [
+          name,
+          pages / seconds,
+          ...yardsticks.map((other) => results[other].seconds / seconds),
+          megabytes,
+          repeats,
+        ];
+      }),
+    );
+  }
+}
+
+/** One page, whole process. */
+export async function startup({ sites, rounds }: Bench): Promise<void> {
+  const run = (crawler: Crawler) => (): Promise<CheckedRun> => checkedRun(crawler, sites.urls['one-page']);
+  const results = await race(rounds * 7, {
+    'plain loop': run(plainLoop),
+    'silkline crawl': run(cli()),
+    library: run(library()),
+  });
+  printTable(
+    'one page',
+    ['crawler', 'ms'],
+    Object.entries(results).map(([name, { seconds }]) => [name, seconds * 1000]),
+  );
+}
