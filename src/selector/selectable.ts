@@ -1,11 +1,15 @@
 import { compileOnce } from './compile-once.js';
 import { compileCss } from './css/compile-css.js';
 import { detach } from './detach.js';
+import { markdownOf } from './foreign-dom.js';
+import { compileJsonPath, JsonText } from './json/json-path.js';
 import { attributeReader, CONTENT_READERS, readLinks } from './readers.js';
 import { compileRegex, compileReplace } from './regex.js';
 import { Source } from './source.js';
 import type { Node } from './tree/nodes.js';
 import { outerHtml } from './tree/serialize.js';
+import { textContent } from './tree/text.js';
+import { compileXPath } from './xpath/xsoup.js';
 
 /** A selector of your own, for `Selectable.select` and `selectList`. */
 export interface Selector {
@@ -15,8 +19,8 @@ export interface Selector {
   selectList(text: string): string[];
 }
 
-/** One result: a string, or a node together with its document. */
-type Item = string | { node: Node; source: Source };
+/** One result: a string, a JSON document, or a node together with its document. */
+type Item = string | JsonText | { node: Node; source: Source };
 
 const readerOf = compileOnce(
   'attribute name',
@@ -24,7 +28,8 @@ const readerOf = compileOnce(
 );
 
 function textOf(item: Item): string {
-  return typeof item === 'string' ? item : outerHtml(item.node);
+  if (typeof item === 'string') return item;
+  return item instanceof JsonText ? item.text : outerHtml(item.node);
 }
 
 /** A list of elements or strings. Each step gives a new list; `get()` and `all()` end the chain. */
@@ -55,6 +60,28 @@ export class Selectable {
   /** The same as `css`. */
   $(selector: string, attribute?: string): Selectable {
     return this.css(selector, attribute);
+  }
+
+  /** The results of an XPath 1.0 expression, with Xsoup's rules, within each selected element and including it. */
+  xpath(expression: string): Selectable {
+    const search = compileXPath(expression);
+    return this.#fromNodes((scope, source, limit) =>
+      search(scope, source, limit).map((node) => (typeof node === 'string' ? node : { node, source })),
+    );
+  }
+
+  /** The values at a JSONPath in each result, or in each element's text. Objects and arrays come as JSON. */
+  jsonPath(path: string): Selectable {
+    const search = compileJsonPath(path);
+    return this.#step((item) => {
+      if (item instanceof JsonText) return search(item);
+      return search(new JsonText(typeof item === 'string' ? item : textContent(item.node)));
+    });
+  }
+
+  /** Each result as Markdown, with absolute URLs. */
+  markdown(): Selectable {
+    return this.#fromNodes((node, source) => [markdownOf(node, source)]);
   }
 
   /** The absolute URL of each `<a href>`, in order, with repeats and fragments. A malformed one is left out. */
@@ -157,8 +184,8 @@ export class Selectable {
   /** A step on elements. A string is parsed as HTML first. */
   #fromNodes(apply: (node: Node, source: Source, limit: number) => Item[]): Selectable {
     return this.#step((item, limit) => {
-      if (typeof item !== 'string') return apply(item.node, item.source, limit);
-      const source = this.#source?.embedded(item) ?? new Source(item);
+      if (typeof item !== 'string' && 'node' in item) return apply(item.node, item.source, limit);
+      const source = this.#source?.embedded(textOf(item)) ?? new Source(textOf(item));
       return apply(source.root, source, limit);
     });
   }

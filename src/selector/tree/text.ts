@@ -63,6 +63,19 @@ export function ownText(node: Node): string {
 
 /** The text that a reader sees in a node: trimmed, with spaces collapsed outside `<pre>` and one between blocks. */
 export function allText(root: Node): string {
+  return visibleText(root, ' ');
+}
+
+/** The same, with a line for each block. */
+export function textLines(root: Node): string {
+  return visibleText(root, '\n')
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter(Boolean)
+    .join('\n');
+}
+
+function visibleText(root: Node, betweenBlocks: string): string {
   let text = '';
   let endsInSpace = true;
   let preformatted = 0;
@@ -72,7 +85,7 @@ export function allText(root: Node): string {
   const append = (piece: string): void => {
     if (piece === '') return;
     text += piece;
-    endsInSpace = piece.endsWith(' ');
+    endsInSpace = piece.endsWith(' ') || piece === betweenBlocks;
   };
   const keepsSpace = (node: Node): boolean => node.type === 'cdata' || PREFORMATTED.has(htmlName(node));
   walk(
@@ -85,13 +98,13 @@ export function allText(root: Node): string {
       }
       if (holdsCode(node)) return false;
       const name = htmlName(node);
-      if (!endsInSpace && (name === 'br' || BLOCKS.has(name))) append(' ');
+      if ((betweenBlocks === '\n' || !endsInSpace) && (name === 'br' || BLOCKS.has(name))) append(betweenBlocks);
       if (keepsSpace(node)) preformatted++;
       return true;
     },
     (node) => {
       if (keepsSpace(node)) preformatted--;
-      if (!endsInSpace && node.next?.type === 'text' && BLOCKS.has(htmlName(node))) append(' ');
+      if (!endsInSpace && node.next?.type === 'text' && BLOCKS.has(htmlName(node))) append(betweenBlocks);
     },
   );
   return trimSpace(text);

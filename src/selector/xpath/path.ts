@@ -1,0 +1,144 @@
+import type { Node } from '../tree/nodes.js';
+import { type Accept, ascend, descend, REACH } from './axes.js';
+import { candidatesOf } from './node-tests.js';
+import { isLeaf, type Run } from './run.js';
+import { joinSpans, Span } from './span.js';
+import { ANY_DEPTH, type Axis, type Expression, type Step } from './syntax.js';
+import { asBoolean, type Compiled, type Evaluate, USES_NODE, USES_POSITION, USES_SIZE } from './values.js';
+
+type CompilePredicate = (predicate: Expression) => Compiled;
+type Narrow = (span: Span, run: Run) => Span;
+
+interface CompiledStep {
+  axis: Axis;
+  /** It takes every accepted descendant, whatever its position. */
+  sweeps: boolean;
+  /** The step's nodes from one context. */
+  from(context: Node, run: Run): Span;
+  /** At least the first `limit` of its nodes from all the contexts, in document order. */
+  fromAll(contexts: Node[], run: Run, limit: number): Node[];
+}
+
+function isPositional({ uses, type }: Compiled): boolean {
+  return type === 'number' || (uses & (USES_POSITION | USES_SIZE)) !== 0;
+}
+
+function narrowerOf(predicate: Compiled): Narrow {
+  const { window, evaluate, type } = predicate;
+  if (window) return (span, run) => span.narrow(...window(run.root, run, 1, span.size));
+  const test: Evaluate<boolean> =
+    type === 'number'
+      ? (node, run, position, size) => evaluate(node, run, position, size) === position
+      : asBoolean(predicate);
+  return (span, run) => span.filter((node, position, size) => test(node, run, position, size));
+}
+
+/** Applies predicates in turn. */
+function narrowingBy(predicates: Compiled[]): Narrow {
+  const narrowers = predicates.map(narrowerOf);
+  return (span, run) => narrowers.reduce((kept, narrow) => (kept.size === 0 ? kept : narrow(kept, run)), span);
+}
+
+function accepting(accept: Accept, predicate: Compiled): Accept {
+  const test = asBoolean(predicate);
+  return (node, run) => accept(node, run) && test(node, run, 1, 1);
+}
+
+function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean): CompiledStep {
+  const { axis } = step;
+  const split = predicates.some(isPositional) ? predicates.findIndex(isPositional) : predicates.length;
+  const positional = predicates.slice(split);
+  const { reach, accept: test } = candidatesOf(step);
+  // A function of its own, since it also keys what a run remembers for this step.
+  const accept = predicates.slice(0, split).reduce(accepting, (node, run) => test(node, run));
+  const narrow = narrowingBy(positional);
+  const bound = positional[0] && !(positional[0].uses & USES_SIZE) ? positional[0].window : undefined;
+  const isUpward = axis.startsWith('ancestor');
+  const from = (context: Node, run: Run): Span => {
+    const need = isUpward && bound ? bound(context, run, 1, 1)[1] : Infinity;
+    return narrow(reach(context, run, accept, need), run);
+  };
+  const takesAll = positional.length === 0;
+  const withSelf = axis.endsWith('self');
+  const sweeps = takesAll && !isInPredicate && axis.startsWith('descendant');
+  // These give their results in the order of their contexts.
+  const keepsOrder = axis === 'self' || axis === 'attribute' || (axis === 'child' && reach !== REACH.child);
+
+  function fromAll(contexts: Node[], run: Run, limit: number): Node[] {
+    if (sweeps && !contexts.some(isLeaf)) return descend(contexts, run, accept, withSelf, limit);
+    if (contexts.length <= 1 || (takesAll && axis === 'preceding')) {
+      return contexts.length === 0 ? [] : from(contexts.at(-1)!, run).toArray(limit);
+    }
+    if (takesAll && isUpward) return run.sorted(ascend(contexts, run, accept, withSelf));
+    if (!keepsOrder) return run.sorted(joinSpans(contexts.map((context) => from(context, run))));
+    const found: Node[] = [];
+    for (let i = 0; i < contexts.length && found.length < limit; i++) {
+      for (const node of from(contexts[i], run).toArray()) found.push(node);
+    }
+    return found;
+  }
+  return { axis, sweeps, from, fromAll };
+}
+
+function compileSteps(steps: Step[], compile: CompilePredicate, isInPredicate: boolean): CompiledStep[] {
+  const compiled: CompiledStep[] = [];
+  for (const [i, step] of steps.entries()) {
+    const predicates = step.predicates.map(compile);
+    const isAtAnyDepth = steps[i - 1] === ANY_DEPTH && candidatesOf(step).reach === REACH.child;
+    if (isAtAnyDepth && !predicates.some(isPositional)) {
+      // `//a` is `descendant::a` unless a predicate counts among siblings.
+      compiled[compiled.length - 1] = compileStep({ ...step, axis: 'descendant' }, predicates, isInPredicate);
+    } else compiled.push(compileStep(step, predicates, isInPredicate));
+  }
+  return compiled;
+}
+
+/** Compiles the steps that lead on from the nodes of `start`. */
+export function compilePath(
+  start: Compiled,
+  steps: Step[],
+  compile: CompilePredicate,
+  isInPredicate: boolean,
+): Compiled {
+  const chain = compileSteps(steps, compile, isInPredicate && (start.uses & USES_NODE) !== 0);
+  const last = chain.at(-1);
+  if (last === undefined) return start;
+  const leading = chain.slice(0, -1);
+  const goesDown = chain.every(({ axis }) => /^(child|self|attribute|descendant)/.test(axis));
+  // Before a sweep, the first context has the first result, if it has any.
+  const mayProbe = goesDown && chain.slice(1).some(({ sweeps }) => sweeps);
+
+  function lastContexts(node: Node, run: Run, isProbe: boolean): Node[] {
+    let nodes = start.evaluate(node, run, 1, 1) as Node[];
+    for (let i = 0; i < leading.length && nodes.length > 0; i++) {
+      nodes = leading[i].fromAll(nodes, run, isProbe && chain[i + 1].sweeps ? 1 : Infinity);
+    }
+    return nodes;
+  }
+
+  function take(node: Node, run: Run, limit: number): Node[] {
+    const probed = mayProbe && limit === 1 ? last!.fromAll(lastContexts(node, run, true), run, 1) : [];
+    return probed.length > 0 ? probed : last!.fromAll(lastContexts(node, run, false), run, limit);
+  }
+
+  function count(node: Node, run: Run): number {
+    const contexts = lastContexts(node, run, false);
+    return contexts.length === 1 ? last!.from(contexts[0], run).size : last!.fromAll(contexts, run, Infinity).length;
+  }
+
+  if (start.uses & (USES_POSITION | USES_SIZE)) {
+    const evaluate: Evaluate = (...context) =>
+      chain.reduce((nodes, step) => step.fromAll(nodes, context[1], Infinity), start.evaluate(...context) as Node[]);
+    return { type: 'nodes', uses: start.uses, evaluate };
+  }
+  return { type: 'nodes', uses: start.uses, evaluate: (node, run) => take(node, run, Infinity), path: { take, count } };
+}
+
+/** Compiles `(nodes)[predicate]`. */
+export function compileFilter(primary: Compiled, predicates: Compiled[]): Compiled {
+  if (predicates.length === 0) return primary;
+  const narrow = narrowingBy(predicates);
+  const evaluate: Evaluate = (...context) =>
+    narrow(new Span(primary.evaluate(...context) as Node[]), context[1]).toArray();
+  return { type: 'nodes', uses: primary.uses, evaluate };
+}
