@@ -1,5 +1,4 @@
 import { open, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 
 /** Makes the names in a folder survive a power cut. Windows has no such call, and needs none. */
 export async function syncFolder(folder: string): Promise<void> {
@@ -8,16 +7,16 @@ export async function syncFolder(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** Writes a small file that is always either whole or as it was, even after a power cut. */
-export async function writeDurably(path: string, data: string | Uint8Array): Promise<void> {
+/** Writes by way of a draft, so that the file is always either whole or as it was. `flush` waits for the disk. */
+export async function writeWhole(path: string, text: string, flush: boolean): Promise<void> {
   const draft = `${path}.draft`;
   try {
-    await writeFile(draft, data, { flush: true });
+    await writeFile(draft, text, { flush });
     await rename(draft, path);
-  } finally {
+  } catch (error) {
     await rm(draft, { force: true });
+    throw error;
   }
-  await syncFolder(dirname(path));
 }
 
 /** Undefined if there is no such file. */

@@ -1,5 +1,11 @@
 export { MatchOther } from '../core/match-other.js';
 export { CollectorPipeline } from './collector-pipeline.js';
+export { CompositePipeline, type SubPipeline } from './composite-pipeline.js';
 export { ConsolePipeline } from './console-pipeline.js';
+export { CsvPipeline } from './csv-pipeline.js';
+export { FilePipeline, JsonFilePipeline } from './folder-pipelines.js';
 export { JsonLinesPipeline } from './json-lines-pipeline.js';
 export type { FileOutputOptions } from './output-path.js';
+export { RedisPipeline, type RedisPipelineOptions } from './redis-pipeline.js';
+export { SqlPipeline, type SqlPipelineOptions } from './sql/sql-pipeline.js';
+export { ValidatingPipeline } from './validating-pipeline.js';

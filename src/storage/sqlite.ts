@@ -7,6 +7,7 @@ export type SqliteValue = string | number | bigint | Buffer | null;
 
 /** Rows in one INSERT statement. */
 const ROWS_A_STATEMENT = 64;
+const KEPT_STATEMENTS = 500;
 
 export interface SqliteOptions {
   /** Creates a missing file so that only its owner can read it. SQLite gives its side files the same mode. */
@@ -48,6 +49,14 @@ export class Sqlite {
     return this.#prepare(sql, true).get(values) as Row | undefined;
   }
 
+  /** Runs any statement. Its rows, if it has any, are objects whose integers are bigints. */
+  query(sql: string, values: readonly SqliteValue[]): Record<string, unknown>[] {
+    const statement = this.#prepare(sql);
+    if (statement.reader) return statement.safeIntegers(true).all(values) as Record<string, unknown>[];
+    statement.run(values);
+    return [];
+  }
+
   /** Runs `<head> VALUES (...), (...) <tail>` over the rows, many to a statement. */
   insert(head: string, rows: readonly (readonly SqliteValue[])[], tail = ''): void {
     if (rows.length === 0) return;
@@ -71,6 +80,7 @@ export class Sqlite {
   #prepare(sql: string, returnsRows = false): Libsql.Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
+      if (this.#statements.size === KEPT_STATEMENTS) this.#statements.clear();
       statement = this.#database.prepare(sql);
       this.#statements.set(sql, returnsRows ? statement.raw(true) : statement);
     }

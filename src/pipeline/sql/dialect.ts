@@ -1,0 +1,107 @@
+import type { Transaction } from '../../storage/session.js';
+
+/** The columns that the pipeline makes. An `empty` one has had only nulls, and takes the kind of its first value. */
+export type OwnKind = 'empty' | 'text' | 'number' | 'integer' | 'boolean' | 'time' | 'json' | 'bytes';
+
+/** `other` is any type that is left to the database to convert to. */
+export type Kind = OwnKind | 'array' | 'other';
+
+export interface Column {
+  name: string;
+  kind: Kind;
+  /** Made by the pipeline, which may therefore change its type. */
+  isOwn: boolean;
+  /** For a column in an index: how many columns share that index. */
+  keyParts?: number;
+}
+
+export interface Layout {
+  columns: Column[];
+  /** The columns of each unique index that covers whole values in every row. */
+  uniques: string[][];
+}
+
+/** A column to add, or with `from`, one whose type is to change. */
+export interface Change {
+  column: Column;
+  from?: Kind;
+}
+
+/** What an upsert does on meeting a row with its key. Names are quoted. */
+export interface Upsert {
+  table: string;
+  key: string[];
+  /** Columns that take the new value. */
+  overwrite: string[];
+  /** Columns that take it only if they are null. */
+  fill: string[];
+}
+
+/** The SQL that differs between databases. Each `table` is quoted already. */
+export interface Dialect {
+  hasNaN: boolean;
+  /** Whether a dot in a table's name follows a schema. */
+  hasSchemas: boolean;
+  quote(name: string): string;
+  /** Whether the database keeps this name for a column just as it is. */
+  takesName(name: string): boolean;
+  /** The markers for `count` values, of which `before` precede them in the statement. */
+  markers(count: number, before: number): string;
+  /** Text, and JSON text, as the database can store it. */
+  text(text: string): string;
+  json(json: string): string;
+  /** Runs `work` while no other process may change the table's layout. */
+  exclusively(transaction: Transaction, table: string, work: () => Promise<void>): Promise<void>;
+  /** Has no columns if there is no such table. */
+  describe(transaction: Transaction, table: string): Promise<Layout>;
+  create(transaction: Transaction, table: string, key: Column[]): Promise<string[]>;
+  alter(transaction: Transaction, table: string, changes: Change[]): Promise<string[]>;
+  onConflict(upsert: Upsert): string;
+}
+
+const MARK = 'silkline:';
+
+/** The comment by which the pipeline knows a column as its own. */
+export function markOf({ kind }: Column): string {
+  return `'${MARK}${kind}'`;
+}
+
+/** A column is the pipeline's own while it has the mark and the type that it was given. */
+export function columnOf(
+  name: string,
+  kind: Kind,
+  comment: string | null,
+  kindOfOwn: (kind: OwnKind) => Kind | undefined,
+): Column {
+  const marked = comment?.startsWith(MARK) ? (comment.slice(MARK.length) as OwnKind) : undefined;
+  return marked && kindOfOwn(marked) === kind ? { name, kind: marked, isOwn: true } : { name, kind, isOwn: false };
+}
+
+/** The kind of the first pattern that a type's name matches. */
+export function kindOfType(type: string, patterns: readonly [RegExp, Kind][]): Kind {
+  return patterns.find(([pattern]) => pattern.test(type))?.[1] ?? 'other';
+}
+
+/** Gathers rows of index name and column name into each index's columns. */
+export function uniquesOf(rows: readonly { index: string; name: string | null }[]): string[][] {
+  const indexes = new Map<string, (string | null)[]>();
+  for (const { index, name } of rows) indexes.set(index, [...(indexes.get(index) ?? []), name]);
+  return [...indexes.values()].filter((names): names is string[] => !names.includes(null));
+}
+
+export function doubleQuoted(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function questionMarks(count: number): string {
+  return '?,'.repeat(count).slice(0, -1);
+}
+
+/** The upsert clause that PostgreSQL and SQLite share. */
+export function onConflictUpdate({ table, key, overwrite, fill }: Upsert): string {
+  const settings = [
+    ...overwrite.map((name) => `${name} = excluded.${name}`),
+    ...fill.map((name) => `${name} = COALESCE(${table}.${name}, excluded.${name})`),
+  ];
+  return `ON CONFLICT (${key.join()}) DO ${settings.length > 0 ? `UPDATE SET ${settings.join()}` : 'NOTHING'}`;
+}

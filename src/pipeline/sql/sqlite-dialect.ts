@@ -1,0 +1,55 @@
+import {
+  type Column,
+  type Dialect,
+  doubleQuoted,
+  type Kind,
+  kindOfType,
+  onConflictUpdate,
+  questionMarks,
+  uniquesOf,
+} from './dialect.js';
+
+/** SQLite's rules of affinity, in their order. */
+const KINDS: [RegExp, Kind][] = [
+  [/INT/i, 'integer'],
+  [/CHAR|CLOB|TEXT/i, 'text'],
+  [/REAL|FLOA|DOUB/i, 'number'],
+];
+
+/** A numeric type would turn "007" into 7, and no type can be changed later. With none, each value keeps its own. */
+function definitionOf({ name, kind }: Column): string {
+  return doubleQuoted(name) + (kind === 'text' || kind === 'time' || kind === 'json' ? ' TEXT' : '');
+}
+
+export const sqlite: Dialect = {
+  hasNaN: false,
+  hasSchemas: false,
+  quote: doubleQuoted,
+  takesName: () => true,
+  markers: questionMarks,
+  text: (text) => text,
+  json: (json) => json,
+  // A transaction has the whole file.
+  exclusively: (_transaction, _table, work) => work(),
+
+  async describe(transaction, table) {
+    const name = table.slice(1, -1).replaceAll('""', '"');
+    const columns = await transaction.sql<{ name: string; type: string; pk: number }>`
+      SELECT name, type, pk FROM pragma_table_xinfo(${name})`;
+    const indexed = await transaction.sql<{ index: string; name: string | null }>`
+      SELECT list.name AS "index", info.name FROM pragma_index_list(${name}) list, pragma_index_info(list.name) info
+      WHERE list."unique" AND NOT list.partial`;
+    const primary = columns.filter(({ pk }) => pk > 0).map((column) => column.name);
+    return {
+      columns: columns.map(({ name, type }) => ({ name, kind: kindOfType(type, KINDS), isOwn: false })),
+      uniques: [primary, ...uniquesOf(indexed)],
+    };
+  },
+
+  create: async (_, table, key) => [
+    `CREATE TABLE ${table} (${key.map(definitionOf).join(', ')}, PRIMARY KEY (${key.map(({ name }) => doubleQuoted(name)).join()}))`,
+  ],
+  alter: async (_, table, changes) =>
+    changes.map(({ column }) => `ALTER TABLE ${table} ADD COLUMN ${definitionOf(column)}`),
+  onConflict: onConflictUpdate,
+};
