@@ -39,6 +39,11 @@ test.each([
   ],
   ['the first submit button', '<button name=a value=1></button><input type=submit name=b value=2>', 'a=1'],
   ['the coordinates of an image button', '<input type=image name=go>', 'go.x=0&go.y=0'],
+  [
+    'values as a browser tidies them',
+    '<input type=range name=a max=5><input type=color name=b><input type=number name=c value=x><input type=email name=d value=" e ">',
+    'a=3&b=%23000000&c=&d=e',
+  ],
   ['the charset', '<input type=hidden name=_charset_>', '_charset_=UTF-8'],
 ])('sends %s', (_, controls, query) => {
   expect(queryOf(`<form>${controls}</form>`)).toBe(query);

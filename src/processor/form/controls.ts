@@ -1,5 +1,6 @@
 import type { CheerioAPI } from 'cheerio';
 import type { Element } from 'domhandler';
+import { inputValue } from './input-value.js';
 
 /** A name and value that a form submits. */
 export interface Entry {
@@ -103,7 +104,7 @@ export function entriesOf(
       case 'submit':
         return [{ name, value: control.name === 'input' ? (control.attribs.value ?? 'Submit') : value }];
       default:
-        return [{ name, value: value.replace(/[\r\n]/g, '') }];
+        return [{ name, value: inputValue(type, control.attribs) }];
     }
   });
 }

@@ -1,3 +1,4 @@
+import type {} from 'reflect-metadata';
 import type { Page } from '../../core/page.js';
 import { messageOf, SilklineError } from '../../selector/errors.js';
 import type { Selectable } from '../../selector/selectable.js';
@@ -9,8 +10,7 @@ const LONGEST_QUOTED = 80;
 
 /** The type that the compiler recorded for a field or, where it could not tell, that of the field's initial value. */
 function typeOf(blank: object, name: string): unknown {
-  const { getMetadata } = Reflect as unknown as { getMetadata(key: string, target: object, name: string): unknown };
-  const declared = getMetadata('design:type', blank, name);
+  const declared: unknown = Reflect.getMetadata('design:type', blank, name);
   if (declared !== undefined && declared !== Object) return declared;
   return (Reflect.get(blank, name) as object | null | undefined)?.constructor;
 }

@@ -18,7 +18,7 @@ export async function readListing(page: Page): Promise<Listing> {
 
 /** The sitemaps that a robots.txt names, as written. */
 export function sitemapsIn(robots: string): string[] {
-  return firstGroups(robots, /^[^\S\r\n]*site-?map[ \t]*:[ \t]*([^\s#]+)/gim);
+  return firstGroups(robots, /^[ \t]*site-?map[ \t]*:[ \t]*([^\s#]+)/gim);
 }
 
 function readLines(text: string): Listing | undefined {
