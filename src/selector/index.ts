@@ -1,3 +1,4 @@
+export { checkSelector } from './check.js';
 export { SelectorError, SilklineError } from './errors.js';
 export { Html } from './html.js';
 export { Json } from './json.js';

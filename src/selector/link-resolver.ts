@@ -20,7 +20,8 @@ const PLAIN_PATH = /^(?:[\w~-][\w.~-]*(?:\/|$))+$/;
 const directories = new Map<string, Map<string, string | null>>();
 let cached = 0;
 
-function parse(href: string, base: string | undefined): string | null {
+/** The absolute form of `href`, or null. Node 20's `URL.canParse` misjudges Latin-1 text once it is optimised. */
+export function absoluteUrl(href: string, base: string | undefined): string | null {
   try {
     return new URL(href, base).href;
   } catch {
@@ -51,7 +52,7 @@ export class LinkResolver {
   readonly #queryCharset: string | undefined;
 
   constructor(base: string | undefined, charset: string | undefined) {
-    this.#base = base === undefined ? undefined : parse(base, undefined)?.split('#', 1)[0];
+    this.#base = base === undefined ? undefined : absoluteUrl(base, undefined)?.split('#', 1)[0];
     this.#queryCharset = charset === undefined || /^(utf|replacement)/i.test(charset) ? undefined : charset;
     if (this.#base === undefined || !/^https?:/.test(this.#base)) return;
     const path = this.#base.split('?', 1)[0];
@@ -61,8 +62,8 @@ export class LinkResolver {
 
   /** The absolute URL, or null if `href` is malformed. With no base URL, a relative one comes back as it is. */
   resolve(href: string): string | null {
-    if (this.#base === undefined) return parse(href, undefined) ?? href.trim();
-    if (this.#known === undefined) return parse(href, this.#base);
+    if (this.#base === undefined) return absoluteUrl(href, undefined) ?? href.trim();
+    if (this.#known === undefined) return absoluteUrl(href, this.#base);
     const hash = href.indexOf('#');
     if (hash < 0) return this.#resolveTarget(href);
     const fragment = href.slice(hash);
@@ -87,7 +88,7 @@ export class LinkResolver {
 
   #parse(href: string): string | null {
     const charset = this.#queryCharset;
-    const url = parse(href, this.#base);
+    const url = absoluteUrl(href, this.#base);
     if (charset === undefined || !url?.startsWith('http')) return url;
     // A browser sends a query in the page's own encoding.
     const encode = (text: string): string => {
@@ -98,6 +99,6 @@ export class LinkResolver {
       /^([^?#]*\?)([^#]*)/,
       (_, path: string, query: string) => path + query.replace(/[\u0080-\uFFFF]+/g, encode),
     );
-    return encoded === href ? url : parse(encoded, this.#base);
+    return encoded === href ? url : absoluteUrl(encoded, this.#base);
   }
 }

@@ -8,7 +8,7 @@ import { compileRegex, compileReplace } from './regex.js';
 import { Source } from './source.js';
 import type { Node } from './tree/nodes.js';
 import { outerHtml } from './tree/serialize.js';
-import { textContent } from './tree/text.js';
+import { allText, textContent } from './tree/text.js';
 import { compileXPath } from './xpath/xsoup.js';
 
 /** A selector of your own, for `Selectable.select` and `selectList`. */
@@ -77,6 +77,11 @@ export class Selectable {
       if (item instanceof JsonText) return search(item);
       return search(new JsonText(typeof item === 'string' ? item : textContent(item.node)));
     });
+  }
+
+  /** Each element's text as a reader sees it. A result that is a string stays as it is. */
+  allText(): Selectable {
+    return this.#step((item) => [typeof item !== 'string' && 'node' in item ? allText(item.node) : item]);
   }
 
   /** Each result as Markdown, with absolute URLs. */

@@ -1,5 +1,5 @@
 import type * as Cheerio from 'cheerio';
-import { LinkResolver } from './link-resolver.js';
+import { absoluteUrl, LinkResolver } from './link-resolver.js';
 import { onFirstUse } from './on-first-use.js';
 import { attributeOf, type Element, type Node, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
@@ -45,9 +45,8 @@ export class Source {
     const mayHaveBase = this.#cheerio !== undefined || /<base[\s/]/i.test(this.#text);
     const [base] = mayHaveBase ? findElements(this.root, isBase, 1) : [];
     const href = base && attributeOf(base, 'href');
-    if (href === undefined || !URL.canParse(href, this.#url)) return this.#url;
-    const url = new URL(href, this.#url);
-    return url.protocol === 'javascript:' || url.protocol === 'data:' ? this.#url : url.href;
+    const url = href === undefined ? null : absoluteUrl(href, this.#url);
+    return url === null || /^(javascript|data):/.test(url) ? this.#url : url;
   }
 
   get cheerio(): Cheerio.CheerioAPI {

@@ -13,6 +13,8 @@ const COMPARISON = new RegExp(
   'gi',
 );
 const SHORTHAND = new RegExp(String.raw`${STRING}|\.?\.(?=\[)|(\.?)(${MEMBER})`, 'g');
+/** json-p3 rejects a number such as 0.5, but takes 5e-1. */
+const LEADING_ZERO = new RegExp(String.raw`${STRING}|\b0(\.\d+)(?:[eE][+-]?\d+)?`, 'g');
 
 type Relation = (left: unknown, right: unknown) => boolean;
 export type Comparison = (left: unknown, right: unknown) => boolean;
@@ -110,5 +112,6 @@ export function standardForm(path: string, comparisons: Comparison[]): string {
       if (member === undefined) return whole === '.' ? '' : whole;
       const isFraction = /[\s(=<>,-]\d+$/.test(text.slice(0, at)) && /^\.\d/.test(member);
       return isFraction ? whole : `${descent && '..'}[${JSON.stringify(member.slice(1))}]`;
-    });
+    })
+    .replace(LEADING_ZERO, (whole, fraction?: string) => (fraction ? Number(whole).toExponential() : whole));
 }

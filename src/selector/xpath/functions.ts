@@ -118,8 +118,8 @@ export const FUNCTIONS: Record<string, Definition> = {
   translate: pure('string', [3, 3], asText, translate),
   boolean: pure('boolean', [1, 1], asBoolean, (value) => value),
   not: pure('boolean', [1, 1], asBoolean, (value) => !value),
-  true: pure('boolean', [0, 0], asIs, () => true),
-  false: pure('boolean', [0, 0], asIs, () => false),
+  true: pure<boolean>('boolean', [0, 0], asBoolean, () => true),
+  false: pure<boolean>('boolean', [0, 0], asBoolean, () => false),
   lang: { type: 'boolean', arity: [1, 1], uses: USES_NODE, build: lang },
   number: pure('number', [0, 1], asNumber, (value) => value),
   sum: {

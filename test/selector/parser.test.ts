@@ -1,0 +1,151 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { load } from 'cheerio';
+import fc from 'fast-check';
+import { Html } from 'silkline';
+import { describe, expect, it } from 'vitest';
+import { needs } from '../support/needs.js';
+
+function shape(node) {
+  const children = node.children?.map((child, i) => [
+    child.parent === node &&
+      child.prev === (node.children[i - 1] ?? null) &&
+      child.next === (node.children[i + 1] ?? null),
+    shape(child),
+  ]);
+  return [node.type, node.name, node.namespace, node.data, node['x-mode'], node.attributes, children];
+}
+
+function expectCheeriosTree(text) {
+  const html = new Html(text);
+  const $ = load(text);
+  expect(html.get()).toBe($.html());
+  expect(JSON.stringify(shape(html.getCheerio().root()[0]))).toBe(JSON.stringify(shape($.root()[0])));
+}
+
+const NAMES = `a b i nobr font p div span li ul dd h1 h2 pre table tbody tr td caption colgroup col select option form
+  button template svg math mi foreignObject desc title textarea script style xmp noscript body html head frameset br
+  img input object x-y DIV annotation-xml`.split(/\s+/);
+const ATTRIBUTES = [
+  '',
+  '',
+  '',
+  ' id=1',
+  ' A="x>y" a=2',
+  " b='&amp;&copy=1'",
+  '/',
+  ' c=d/',
+  ' type=hidden',
+  ' xlink:href=u',
+  ' =e f = g',
+  ' encoding=text/html',
+  ' color',
+];
+const SCRAPS = [
+  'x',
+  ' ',
+  '\n',
+  '\r\n',
+  'a b',
+  '&amp;',
+  '&notit;',
+  '&#10;',
+  '&',
+  '\0x',
+  '<',
+  '</',
+  '>',
+  '"',
+  '<!--',
+  '-->',
+  '--!>',
+  '<!-->',
+  '<?p?>',
+  '<![CDATA[',
+  ']]>',
+  '<!DOCTYPE html>',
+  '<a href="',
+  'é😀',
+];
+
+describe('the parser', () => {
+  it("builds cheerio's tree from tag soup", () => {
+    const name = fc.constantFrom(...NAMES);
+    const start = fc.tuple(name, fc.constantFrom(...ATTRIBUTES)).map(([tag, attributes]) => `<${tag}${attributes}>`);
+    const piece = fc.oneof(
+      start,
+      start,
+      name.map((tag) => `</${tag}>`),
+      fc.constantFrom(...SCRAPS),
+    );
+    const soup = fc.array(piece, { maxLength: 40, size: 'max' }).map((pieces) => pieces.join(''));
+    fc.assert(fc.property(soup, expectCheeriosTree), { seed: 1, numRuns: 5000 });
+  });
+
+  it("builds cheerio's tree from stray end tags under deep nesting", () => {
+    const piece = fc.constantFrom(
+      '</x>',
+      '<x>',
+      '</b>',
+      '<b>',
+      '</p>',
+      '<p>',
+      '</form>',
+      '<form>',
+      '</body>',
+      '<!---->',
+      '</div>',
+      't',
+      '</br>',
+    );
+    const soup = fc
+      .array(piece, { maxLength: 25, size: 'max' })
+      .map((pieces) => `<b><div>${'<span>'.repeat(130)}${pieces.join('')}`);
+    fc.assert(fc.property(soup, expectCheeriosTree), { seed: 1, numRuns: 300 });
+  });
+
+  for (const [folder, name] of [
+    ['/usr/share/doc/python3.11/html', 'python3.11-doc'],
+    ['/usr/share/doc/postgresql-doc-15/html', 'postgresql-doc-15'],
+  ]) {
+    it.runIf(needs(existsSync(folder), `the Debian package ${name}`))(`builds cheerio's tree from ${name}`, () => {
+      const pages = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .filter((file) => file.endsWith('.html'))
+        .sort();
+      expect(pages.length).toBeGreaterThan(100);
+      for (let i = 0; i < pages.length; i += 50) expectCheeriosTree(readFileSync(`${folder}/${pages[i]}`, 'utf8'));
+    });
+  }
+});
+
+describe('getCheerio', () => {
+  const PAGE =
+    '<!DOCTYPE html><ul id=u class="a b"><li data-n=1>one<li>two</ul><form><input name=q value=v></form><svg><use xlink:href="#a"/></svg>';
+
+  it('reads and changes the tree as cheerio.load does', () => {
+    const edit = ($) => {
+      $('li').first().addClass('x').attr('title', 't').wrapInner('<b></b>').clone().appendTo('ul');
+      $('ul').removeClass('a').prepend('<li>zero</li>').after($('svg').clone());
+      $('li').eq(2).replaceWith('<li>2</li>');
+      $('form')[0].tagName = 'FORM'.toLowerCase();
+      return [
+        $.html(),
+        $('ul').text(),
+        $('li').eq(1).data(),
+        $('form').serialize(),
+        $('ul').prop('outerHTML'),
+        $('ul')[0].firstChild.nodeType,
+      ];
+    };
+    expect(edit(new Html(PAGE).getCheerio())).toEqual(edit(load(PAGE)));
+  });
+
+  it('shows its changes to later selections, and not to earlier ones', () => {
+    const html = new Html(PAGE);
+    const before = html.css('li', 'text');
+    html.getCheerio()('li').first().remove();
+    html.getCheerio()('ul').append('<li class=new>three</li>');
+    expect(before.all()).toEqual(['one', 'two']);
+    expect(html.css('li', 'text').all()).toEqual(['two', 'three']);
+    expect(html.xpath("//li[@class='new']/preceding::li/text()").all()).toEqual(['two']);
+  });
+});
