@@ -8,7 +8,7 @@ export type Pick = (html: Selectable) => Selectable;
 export function compilePick(kind: 'css' | 'xpath', expression: string): Pick {
   if (kind === 'xpath') {
     checkSelector('xpath', expression);
-    return (html) => html.xpath(expression);
+    return (html) => html.xpath(expression).allText();
   }
   const [, selector = expression, attribute = 'allText'] = /^(.*[^\\])@([\w:.-]+)$/s.exec(expression) ?? [];
   checkSelector('css', selector);

@@ -37,12 +37,12 @@ export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlF
   await applySchedulerFlags(spider, flags);
   await addOutputs(spider, flags);
 
-  const mayResume = flags.redis !== undefined || (flags.state !== undefined && existsSync(flags.state));
-  if (urls.length === 0 && source.kind === 'processor' && (!mayResume || (flags.fresh && !flags.wait))) {
+  const mayResume = flags.redis !== undefined || (flags.state !== undefined && !flags.fresh && existsSync(flags.state));
+  if (urls.length === 0 && source.kind === 'processor' && !mayResume) {
     throw new UsageError('there is nothing to crawl: give a start URL, or a list with --urls');
   }
   // The crawl would refuse headers that have no one site to go to, but only after it had opened its state.
-  if (flags.header)
+  if (flags.header && urls.length > 0)
     new Scope(
       spider.getSite(),
       urls.flatMap((url) => parseAddress(url) ?? []),

@@ -3,15 +3,15 @@ import { DuplicateRemovedScheduler } from '../../scheduler/duplicate-removed-sch
 import type { DurableSchedulerOptions } from '../../scheduler/options.js';
 import { QueueScheduler } from '../../scheduler/queue-scheduler.js';
 import type { Spider } from '../../spider.js';
-import { refuse } from '../flag-checks.js';
-import type { CrawlFlags } from '../flags.js';
+import { blaming, refuse } from '../flag-checks.js';
+import { type CrawlFlags, spell } from '../flags.js';
 
 const DEPTH_FLAGS = ['levelLimit', 'startDepth', 'order', 'depthPriority'] as const;
 const STATE_FLAGS = ['fresh', 'recrawl', 'retryFailed'] as const;
 
 /** Applies the flags for depth, order and state. Those that were not given keep the values of the file's scheduler. */
 export async function applySchedulerFlags(spider: Spider, flags: CrawlFlags): Promise<void> {
-  const { state, redis, name } = flags;
+  const { state, redis } = flags;
   const own = spider.getScheduler();
   const isPlain = own.constructor === QueueScheduler;
   if (!isPlain)
@@ -35,11 +35,12 @@ export async function applySchedulerFlags(spider: Spider, flags: CrawlFlags): Pr
     spider.setScheduler(new FileCacheQueueScheduler(state, options));
   } else if (redis) {
     const { RedisScheduler } = await import('../../scheduler/redis/redis-scheduler.js');
-    if (!name && !spider.getUUID())
+    if (!spider.getUUID())
       throw new UsageError('--redis needs --name, so that the workers of one crawl find each other');
     spider.setScheduler(new RedisScheduler(redis, { ...options, name: spider.getUUID() }));
   } else if (Object.keys(optionsOf(flags)).length > 0) {
-    own.setOptions(optionsOf(flags));
+    const given = [...STATE_FLAGS, ...DEPTH_FLAGS].filter((flag) => flags[flag] !== undefined).map(spell);
+    blaming(`the file's own scheduler cannot take ${given.join(', ')}`, () => own.setOptions(optionsOf(flags)));
   }
 }
 

@@ -6,6 +6,8 @@ import { messageOf } from '../../selector/errors.js';
 import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from './url-check.js';
 
 const DELIMITERS = ['\t', ';', ',', '|'];
+/** A lone `#` may head a column of row numbers. */
+const COMMENT = /^\s*#(?![\t;,|])/;
 const URL_HEADING = /^(?:(?:start|page)[ _-]?)?(?:url|link|address)s?$/i;
 
 /** A line that cannot be read in just one way. */
@@ -20,13 +22,14 @@ export async function readUrlList(file: string): Promise<string[]> {
   try {
     const text = legacyHookDecode(await (file === '-' ? buffer(process.stdin) : readFile(file)), 'utf-8');
     if (text.includes('\0')) throw new Error('it is not text in UTF-8 or UTF-16; save it as text or as CSV');
-    return await urlsIn(text.split(/\r\n?|\n/).map((line) => (/^\s*"?#(?![\t;,|])/.test(line) ? '' : line)));
+    return await urlsIn(text.split(/\r\n?|\n/));
   } catch (cause) {
     throw new UsageError(`--urls ${file}: ${messageOf(cause)}`, { cause });
   }
 }
 
-async function urlsIn(lines: string[]): Promise<string[]> {
+async function urlsIn(written: string[]): Promise<string[]> {
+  const lines = written.map((line) => (COMMENT.test(line) ? '' : line));
   const first = lines.findIndex((line) => /https?:\/\//i.test(line));
   const above = first < 0 ? lines : lines.slice(0, first);
   // A URL that is mistyped, or has no scheme, must not pass for a heading.
@@ -39,7 +42,12 @@ async function urlsIn(lines: string[]): Promise<string[]> {
   if (first < 0) throw new Error('it holds no URL');
   const heading = above.findLast((line) => /[^\s;,|"]/.test(line) && !line.startsWith('sep='));
   const delimiter = delimiterOf(lines, first, heading);
-  return delimiter ? urlsInTable(lines, first, delimiter, heading) : urlsInList(lines, first, heading);
+  if (!delimiter) return urlsInList(lines, first, heading);
+  const isRow = (line: string): boolean => /^\s*#\d/.test(line) && cellsOf(line, delimiter).some(startsAsUrl);
+  const doubtful = written.findIndex(isRow);
+  if (doubtful >= 0)
+    throw new BadLine(doubtful, 'it may be a comment or a row; delete it, or put its first cell in double quotes');
+  return urlsInTable(lines, first, delimiter);
 }
 
 /** What parts the columns; undefined for a plain list. Commas and semicolons also occur within URLs. */
@@ -75,10 +83,10 @@ function urlsInList(lines: string[], first: number, heading: string | undefined)
     const line = withoutComment(lines[index]).trim();
     const url = tidy(line);
     if (!/[^;,|]/.test(url) || lines[index] === heading) continue;
-    if (startsAsUrl(line) && /\s|[;,|]https?:\/\//i.test(url.replace(/\?\S*/, ''))) {
+    if (startsAsUrl(line) && /\s|[;,|]https?:\/\//i.test(url)) {
       throw new BadLine(
         index,
-        `${quote(url)} may be one URL or more than that; keep one URL to a line, and write a space in it as %20`,
+        `${quote(url)} may be one URL or more than that; keep one URL to a line, and percent-encode a space (%20) or a URL within it`,
       );
     }
     urls.push(checked(url, index));
@@ -86,15 +94,18 @@ function urlsInList(lines: string[], first: number, heading: string | undefined)
   return urls;
 }
 
-async function urlsInTable(lines: string[], first: number, delimiter: string, heading = ''): Promise<string[]> {
+async function urlsInTable(lines: string[], first: number, delimiter: string): Promise<string[]> {
   const { parse } = await import('csv-parse/sync');
-  const names = heading.includes(delimiter) ? cellsOf(heading, delimiter) : [];
+  let names: string[] = [];
   const urls: string[] = [];
   let column: number | undefined;
   const take = (row: string[], index: number): void => {
     const cells = row.map(tidy);
     const found = cells.flatMap((cell, at) => (startsAsUrl(cell) ? [at] : []));
-    if (column === undefined && found.length === 0 && index < first) return;
+    if (index < first) {
+      if (cells.length > 1 && cells.some((cell) => /[^-=\s]/.test(cell)) && !cells[0].startsWith('sep=')) names = cells;
+      return;
+    }
     column ??= columnOf(found, names, index);
     if (found.length === 0 && (!cells[column] || cells[column] === names[column])) return;
     if (names.length > 0 && cells.slice(names.length).some(Boolean)) {
@@ -117,7 +128,7 @@ async function urlsInTable(lines: string[], first: number, delimiter: string, he
 
 function columnOf(found: number[], names: string[], index: number): number {
   const named = names.findIndex((name) => URL_HEADING.test(name));
-  if (named >= 0 && (found.length !== 1 || names.length > 1)) return named;
+  if (named >= 0) return named;
   if (found.length === 1) return found[0];
   throw new BadLine(
     index,
