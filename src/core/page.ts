@@ -208,6 +208,14 @@ export class Page {
     return this.#links.requests;
   }
 
+  /**
+   * Lets go of the text and the tree, which are made again if they are asked for. The promises of a download are old
+   * by the time it ends, and V8 keeps whatever an old object points to, dead or not, until its next full collection.
+   */
+  release(): void {
+    this.#text = this.#html = this.#json = undefined;
+  }
+
   #isXml(): boolean {
     if (/^\s*(?:text|application)\/(?!xhtml)(?:[\w.-]+\+)?xml\b/i.test(this.getHeader('content-type') ?? ''))
       return true;

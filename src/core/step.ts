@@ -52,6 +52,8 @@ export function processWith(processor: PageProcessor): Process {
       if (pending !== undefined) await pending;
     } catch (error) {
       return { kind: 'failed', error: failureIn('processor', url, error), answer };
+    } finally {
+      page.release();
     }
     const error = page.getFailure() && failureIn('processor', url, page.getFailure());
     return { kind: 'page', items: page.getItems(), links: page.getTargetRequests(), error, answer };
