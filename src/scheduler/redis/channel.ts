@@ -19,6 +19,7 @@ export type Operation = readonly (string | number)[];
 type Reply = [
   status: 'ok' | 'lost' | 'gone' | 'replaced',
   answers: unknown[],
+  ahead: string[],
   resets: number,
   cookieVersion: number,
   cookies: [identity: string, json: string][],
@@ -31,6 +32,10 @@ export interface Member {
   readonly limits: CrawlLimits;
   readonly cookies: CookieJar;
   readonly logger: Logger;
+  /** How many requests it would take before it has asked for them. */
+  readonly roomAhead: number;
+  /** Takes requests that Redis has leased to it. `isAlone` says that it must take no other until they have ended. */
+  hold(requests: readonly string[], isAlone: boolean): void;
   /** Redis has taken back every request that the worker held, and may have forgotten its latest writes. */
   onLost(): void;
   /** Some worker has called `resetDuplicateCheck`. */
@@ -43,6 +48,8 @@ class Batch {
   readonly answers: unknown[] = [];
   readonly done: Promise<void>;
   questions = 0;
+  /** False if the lease has ended since the batch was begun: see `Holdings.lapse`. */
+  mayPoll = true;
   resolve!: () => void;
   reject!: (error: unknown) => void;
 
@@ -147,13 +154,16 @@ export class Channel {
     const jar = member.cookies;
     const { threads, sleepTime, hostConcurrency, maxPages } = member.limits;
     const header = [stamp, member.id, ++this.#serial, member.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
-    const args = [...header, this.#cookieVersions.get(jar) ?? 0, ...batch.args];
+    header.push(this.#cookieVersions.get(jar) ?? 0, Number(batch.mayPoll), member.roomAhead);
+    const args = header.concat(batch.args);
     // Cookies leave no later than the links of the page that set them.
     for (const [identity, json] of jar.takeChanges()) args.push('cookie', identity, json ?? '');
     for (const [name, amount] of this.#counts) args.push('count', name, amount);
     this.#counts.clear();
 
-    const [status, answers, resets, cookieVersion, cookies] = await this.patiently(() => store.run<Reply>(WORK, args));
+    const [status, answers, ahead, resets, cookieVersion, cookies] = await this.patiently(() =>
+      store.run<Reply>(WORK, args),
+    );
     if (status === 'gone') throw store.vanished();
     if (status === 'replaced') {
       const problem = `the crawl in ${store.where} was started afresh or deepened while this worker was out of touch`;
@@ -164,6 +174,8 @@ export class Channel {
     this.#cookieVersions.set(jar, cookieVersion);
     if (resets !== (this.#resets ?? resets)) member.onReset();
     this.#resets = resets;
-    if (status === 'lost') member.onLost();
+    if (status !== 'lost') return member.hold(ahead, false);
+    for (const waiting of this.#batches) waiting.mayPoll = false;
+    member.onLost();
   }
 }

@@ -15,6 +15,11 @@ export class Holdings {
     return this.#held.size === 0;
   }
 
+  /** How many wait for a thread. */
+  get unstarted(): number {
+    return this.#unstarted.length;
+  }
+
   /** Whether the worker may lease more. */
   get isOpen(): boolean {
     return !this.#isClosed || this.isEmpty;
@@ -39,6 +44,14 @@ export class Holdings {
 
   next(): Request | undefined {
     return this.#unstarted.shift();
+  }
+
+  /** Takes out a host's requests that wait for a thread. They are still held. */
+  withdraw(host: string): Request[] {
+    const isOf = (request: Request): boolean => request.address.origin.host === host;
+    const withdrawn = this.#unstarted.filter(isOf);
+    this.#unstarted = this.#unstarted.filter((request) => !isOf(request));
+    return withdrawn;
   }
 
   /** Throws unless the request is held. */

@@ -47,6 +47,8 @@ export async function join(store: CrawlStore, joining: Joining): Promise<Joined>
 
 function actionFor(found: Snapshot | undefined, { start, options, maxPages }: Joining, where: string): Action {
   if (!found || start === 'fresh' || (start === 'recrawl' && isFinished(found, maxPages))) return 'start';
+  // A run that was left before its first request binds nobody to its options.
+  if (found.workers === 0 && !found.counters.has('sequence')) return 'start';
   return isDeepening(found.options, options, where) ? 'deepen' : 'resume';
 }
 
@@ -75,7 +77,8 @@ async function enter(
   const found = action === 'start' ? undefined : stored;
   const id = found?.run.id ?? randomUUID();
   const stamp = found && action === 'resume' ? found.stamp : randomUUID();
-  const args = [worker, leaseTime, stored?.stamp ?? '', action, stamp, JSON.stringify(options), id];
+  const seen = [stored?.stamp ?? '', stored?.counters.get('sequence') ?? 0];
+  const args = [worker, leaseTime, ...seen, action, stamp, JSON.stringify(options), id];
   const reply = await store.run<[] | [startedAt: string, current: string[], old: string[]]>(JOIN, args);
   if (reply.length === 0) return undefined;
   const [startedAt, current, old] = reply;

@@ -2,8 +2,10 @@ import { StateError } from '../../core/errors.js';
 import type { Request } from '../../core/request.js';
 import type { Idle } from '../../core/scheduling.js';
 import { messageOf } from '../../selector/errors.js';
+import type { Fingerprinter } from '../fingerprint.js';
 import { startUrlsKey } from './keys.js';
 import type { RedisWorker } from './redis-worker.js';
+import { revisitCutPages } from './requeue.js';
 import { startRequestOf } from './start-urls.js';
 
 const MAX_AT_ONCE = 500;
@@ -12,7 +14,7 @@ const SHORTEST_WAIT = 4;
 const LONGEST_WAIT = 250;
 const WARNINGS_OF_A_KIND = 10;
 
-type State = Idle['kind'] | 'max-pages' | 'unstarted' | 'alone' | 'damaged' | 'bad-key';
+type State = Idle['kind'] | 'max-pages' | 'unstarted' | 'alone' | 'deepening' | 'damaged' | 'bad-key';
 type Polled = [state: State, wait: number, requests: string[], startUrls: string[]];
 
 /** Leases requests for a worker, feeds it start URLs from Redis, and knows why there are none. */
@@ -20,13 +22,13 @@ export class Poller {
   idle: Idle = { kind: 'waiting', wait: 0 };
   /** Whether the worker has brought a request of its own. One that has not waits for the crawl to be started. */
   hasOffered = false;
-  #busyAt = performance.now();
   #hasSaidWaiting = false;
   #refusals = 0;
 
   /** `push` takes a start request through the scheduler's own checks and hook. */
   constructor(
     private readonly worker: RedisWorker,
+    private readonly fingerprint: Fingerprinter,
     private readonly push: (request: Request) => unknown,
   ) {}
 
@@ -35,7 +37,7 @@ export class Poller {
   }
 
   async #lease(wanted: number, mayAskAgain: boolean): Promise<Request | null> {
-    const { holdings, channel, known, store } = this.worker;
+    const { holdings, channel, store } = this.worker;
     if (!holdings.isOpen) {
       this.idle = { kind: 'drained', wait: LONGEST_WAIT };
       return null;
@@ -46,11 +48,9 @@ export class Poller {
       const problem = `${startUrlsKey(store.name)} in ${store.target.shown} must be a list, a set or a sorted set`;
       throw new StateError('BAD_START_URLS', `${problem}; delete it, and add start URLs with RPUSH`);
     }
-    for (const request of holdings.add(texts, state === 'alone')) known.note(request.key, request.getDepth());
-    if (texts.length > 0) {
-      this.worker.guardLease();
-      this.#busyAt = performance.now();
-    }
+    this.worker.hold(texts, state === 'alone');
+    // Only after a failover, or if the worker that raised the limit died at once.
+    if (state === 'deepening') await revisitCutPages(channel, this.fingerprint);
     if (startUrls.length > 0) {
       await this.#feed(startUrls);
       if (texts.length === 0 && mayAskAgain) return this.#lease(wanted, false);
@@ -61,7 +61,7 @@ export class Poller {
 
   /** Other workers change the answer, so there is always a time to ask again. */
   #idleOf(state: State, readyIn: number): Idle {
-    const backOff = Math.min(Math.max((performance.now() - this.#busyAt) / 10, SHORTEST_WAIT), LONGEST_WAIT);
+    const backOff = Math.min(Math.max((performance.now() - this.worker.busyAt) / 10, SHORTEST_WAIT), LONGEST_WAIT);
     const wait = readyIn < 0 ? backOff : Math.min(readyIn, backOff);
     if (state === 'unstarted' && !this.hasOffered) this.#sayWaiting();
     else if (state === 'max-pages') return { kind: 'finished', reason: state, wait };

@@ -40,7 +40,6 @@ interface Session {
 /** A scheduler whose state is in Redis or Valkey, so that any number of workers on any machines share one crawl. */
 export class RedisScheduler extends DuplicateRemovedScheduler implements AcknowledgingScheduler {
   readonly #target: RedisTarget;
-  readonly #options: RedisSchedulerOptions;
   #session: Session | undefined;
   /** The task of the latest session, which names the crawl for calls that bring none. */
   #task: Task | undefined;
@@ -49,19 +48,22 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
   constructor(url: string, options: RedisSchedulerOptions = {}) {
     super(options, [...DURABLE_OPTIONS, 'name', 'leaseTime']);
     this.#target = parseRedisUrl(url);
-    this.#options = options;
     if (options.name !== undefined) checkRedisName(options.name);
     if (options.leaseTime !== undefined) checkTime('leaseTime', options.leaseTime, SHORTEST_LEASE_TIME);
   }
 
+  override getOptions(): Readonly<RedisSchedulerOptions> {
+    return super.getOptions();
+  }
+
   async open(task: Task, limits: CrawlLimits): Promise<OpenedCrawl> {
-    const { worker } = (this.#session ??= this.#join(task, limits, this.#options.start));
+    const { worker } = (this.#session ??= this.#join(task, limits, this.getOptions().start));
     // Requests may have been pushed by hand before the Spider ran.
     worker.limits = limits;
     worker.task = task;
     await worker.channel.write();
     const { run, checkpoints, found } = await worker.joined;
-    if (this.#options.retryFailed) await retryFailures(worker.channel, found?.counters.get('sequence') ?? 0);
+    if (this.getOptions().retryFailed) await retryFailures(worker.channel, found?.counters.get('sequence') ?? 0);
     await revisitCutPages(worker.channel, this.fingerprint);
     return { run, checkpoints };
   }
@@ -154,7 +156,11 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   /** Joins for a caller that is no Spider. Once it has been closed, the crawl is resumed whatever `start` says. */
   #use(task = this.#task): Session {
-    return (this.#session ??= this.#join(task ?? new Task(), NO_LIMITS, this.#task ? 'resume' : this.#options.start));
+    return (this.#session ??= this.#join(
+      task ?? new Task(),
+      NO_LIMITS,
+      this.#task ? 'resume' : this.getOptions().start,
+    ));
   }
 
   #current(): Session {
@@ -163,12 +169,12 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   #join(task: Task, limits: CrawlLimits, start: RedisSchedulerOptions['start']): Session {
-    const { leaseTime = DEFAULT_LEASE_TIME } = this.#options;
-    const options = storedOptionsOf(this.depthRule, this.#options);
+    const { leaseTime = DEFAULT_LEASE_TIME } = this.getOptions();
+    const options = storedOptionsOf(this.depthRule, this.getOptions());
     const store = new CrawlStore(this.#target, this.#nameOf(task));
     const worker = new RedisWorker(store, task, limits, { options, start, leaseTime });
     this.#task = task;
-    return { worker, poller: new Poller(worker, (request) => this.push(request, worker.task)) };
+    return { worker, poller: new Poller(worker, this.fingerprint, (request) => this.push(request, worker.task)) };
   }
 
   #look(task = this.#task): Promise<Snapshot | undefined> {
@@ -176,13 +182,13 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   #nameOf(task: Task | undefined): string {
-    return this.#options.name ?? task?.getUUID() ?? '';
+    return this.getOptions().name ?? task?.getUUID() ?? '';
   }
 
   /** A Spider with no name takes its first start URL's host, and another worker's first may be on another. */
   #warnOfGuessedName(firstStart: Request, task: Task): void {
     const { hostname } = firstStart.address.origin;
-    if (this.#options.name !== undefined || task.getSite().getDomain() || task.getUUID() !== hostname) return;
+    if (this.getOptions().name !== undefined || task.getSite().getDomain() || task.getUUID() !== hostname) return;
     const advice = 'other workers must use the same name: give --name, the name option, or setUUID';
     task.getLogger().warn(`this crawl is named "${hostname}" in Redis, after its first start URL; ${advice}`);
   }

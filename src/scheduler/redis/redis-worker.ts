@@ -16,6 +16,8 @@ import { Standby } from './standby.js';
 
 export const DEFAULT_LEASE_TIME = 10_000;
 const BEATS_A_LEASE = 10;
+/** With fewer, a request is chosen only once a thread is free for it, so that the order is exactly the in-memory one. */
+const FEWEST_THREADS_TO_LEASE_AHEAD = 4;
 
 /** One process's part in a crawl, from joining to leaving. It can be used at once: operations wait for the join. */
 export class RedisWorker implements Member {
@@ -25,9 +27,14 @@ export class RedisWorker implements Member {
   readonly channel: Channel;
   readonly known = new KnownPages();
   readonly holdings = new Holdings();
+  /** When it was last given a request. */
+  busyAt = performance.now();
+  /** The limits that it has put on hosts. */
+  readonly #paces = new Map<string, [gap: number, concurrency: number]>();
   readonly #levelLimit: number;
   readonly #heart: NodeJS.Timeout;
   #standby: Standby | undefined;
+  #hasLeft = false;
 
   constructor(
     readonly store: CrawlStore,
@@ -54,12 +61,21 @@ export class RedisWorker implements Member {
     return this.task.getLogger();
   }
 
+  get roomAhead(): number {
+    const { threads } = this.limits;
+    const isWorthIt = threads >= FEWEST_THREADS_TO_LEASE_AHEAD && threads < Infinity;
+    return isWorthIt && this.holdings.isOpen ? threads - this.holdings.unstarted : 0;
+  }
+
   onLost(): void {
+    // Leaving was sent twice, and the first had got through.
+    if (this.#hasLeft) return;
     this.logger.warn(
       `this worker's lease ran out, or Redis at ${this.store.target.shown} lost its latest writes; ` +
         'the pages that it held will be fetched again',
     );
     this.holdings.lapse();
+    for (const [host, pace] of this.#paces) void this.channel.write(['pace', host, ...pace]);
     for (const push of this.known.forget()) {
       this.known.noteStart(push);
       void this.channel.write(['pushAgain', ...push]);
@@ -75,8 +91,10 @@ export class RedisWorker implements Member {
     return this.channel.write(['forget']);
   }
 
-  /** To be called before requests are handed to user code. */
-  guardLease(): void {
+  hold(texts: readonly string[], isAlone: boolean): void {
+    if (texts.length === 0) return;
+    for (const request of this.holdings.add(texts, isAlone)) this.known.note(request.key, request.getDepth());
+    this.busyAt = performance.now();
     this.#standby ??= new Standby(this.store, this, (2 * this.leaseTime) / BEATS_A_LEASE);
   }
 
@@ -99,8 +117,18 @@ export class RedisWorker implements Member {
     return this.channel.write(['putBack', request.key, delay, ...queueFieldsOf(request, json)]);
   }
 
-  delayHost(host: string, { pause, gap, concurrency }: Pace): void {
-    void this.channel.write(['pace', host, pause ?? '', gap ?? '', concurrency ?? '']);
+  delayHost(host: string, { pause = 0, ...changes }: Pace): void {
+    const [oldGap, oldConcurrency] = this.#paces.get(host) ?? [0, Infinity];
+    const { gap = oldGap, concurrency = oldConcurrency } = changes;
+    if (gap > 0 || concurrency < Infinity) this.#paces.set(host, [gap, concurrency]);
+    else this.#paces.delete(host);
+    void this.channel.write(['pace', host, gap, concurrency, 'pause', host, pause]);
+    if (pause === 0 && gap <= oldGap && concurrency >= oldConcurrency) return;
+    // These were leased before the host asked for room.
+    for (const request of this.holdings.withdraw(host)) {
+      this.release(request, Infinity);
+      void this.putBack(request, 0);
+    }
   }
 
   async claim(request: Request, finalKey: string): Promise<string | undefined> {
@@ -131,8 +159,11 @@ export class RedisWorker implements Member {
   async leave(): Promise<void> {
     clearInterval(this.#heart);
     try {
+      if (this.channel.isBroken) return;
       // Apart, so that start requests which Redis turns out to have lost are pushed again first.
-      if (!this.channel.isBroken) await this.channel.write().then(() => this.channel.write(['leave']));
+      await this.channel.write();
+      this.#hasLeft = true;
+      await this.channel.write(['leave']);
     } finally {
       this.store.close();
       await this.#standby?.stop();

@@ -28,7 +28,7 @@ end
 
 -- A host that is about to change. It is filed again by settleHosts.
 local function touch(name)
-  local host = touched[name] or hosts.get(name) or { inFlight = 0, nextAt = 0 }
+  local host = touched[name] or hosts.get(name) or { inFlight = 0, nextAt = 0, owedUntil = 0 }
   touched[name] = host
   return host
 end
@@ -47,32 +47,49 @@ local function dequeue(entry)
   return call('ZREM', QUEUE, placeOf(entry)) == 1
 end
 
-local function gapOf(name)
-  local pace = paces.get(name)
-  return math.max(limits.sleepTime, pace and pace.gap or 0)
+local isPresent = setmetatable({}, { __index = function(known, id)
+  known[id] = call('ZSCORE', WORKERS, id) ~= false
+  return known[id]
+end })
+
+-- A host's gap and its slots. Each worker has its own pace for it, and the strictest holds while its worker is there.
+local function paceOf(name)
+  local gap, slots, asked = limits.sleepTime, limits.hostConcurrency, paces.get(name)
+  if not asked then return gap, slots end
+  for id, pace in pairs(asked) do
+    if isPresent[id] then gap, slots = math.max(gap, pace.gap), math.min(slots, pace.concurrency) end
+  end
+  return gap, slots
 end
 
-local function slotsOf(name)
-  local pace = paces.get(name)
-  return math.min(limits.hostConcurrency, pace and pace.concurrency or math.huge)
+local function setPace(name, gap, concurrency)
+  local asked = paces.get(name) or {}
+  for id in pairs(asked) do
+    if not isPresent[id] then asked[id] = nil end
+  end
+  asked[worker] = (gap > 0 or concurrency < math.huge) and { gap = gap, concurrency = concurrency } or nil
+  paces.set(name, next(asked) ~= nil and asked)
+  touch(name)
 end
 
-local function rest(name, pause)
+-- owedUntil is what nextAt would be if the requests in flight were never sent.
+local function owe(name, pause)
   local host = touch(name)
-  if pause > 0 then host.nextAt = math.max(host.nextAt, now + pause) end
+  if pause <= 0 then return end
+  host.owedUntil, host.nextAt = math.max(host.owedUntil, now + pause), math.max(host.nextAt, now + pause)
 end
 
 local function releaseSlot(name, sentAgo)
   local host = touch(name)
   host.inFlight = host.inFlight - 1
-  if sentAgo then rest(name, gapOf(name) - math.max(0, sentAgo)) end
-end
-
-local function delayHost(name, pause, gap, concurrency)
-  local old = paces.get(name) or { gap = 0, concurrency = math.huge }
-  local pace = { gap = gap or old.gap, concurrency = concurrency or old.concurrency }
-  paces.set(name, (pace.gap > 0 or pace.concurrency < limits.hostConcurrency) and pace)
-  rest(name, pause or 0)
+  if not sentAgo then
+    host.owedUntil = host.nextAt
+  elseif sentAgo < math.huge then
+    owe(name, paceOf(name) - math.max(0, sentAgo))
+  elseif host.inFlight == 0 and host.nextAt > host.owedUntil then
+    host.nextAt = host.owedUntil
+    call('ZREM', RESTING, name)
+  end
 end
 
 -- Files each host that has changed: as resting, as ready, as busy, or as gone.
@@ -82,7 +99,7 @@ local function settleHosts()
     local filed
     if host.nextAt > 0 then
       call('ZADD', RESTING, host.nextAt, name)
-    elseif host.inFlight < slotsOf(name) then
+    elseif host.inFlight < select(2, paceOf(name)) then
       local head = headsOf(name, '1')[1]
       filed = head and head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
     end
@@ -104,7 +121,10 @@ end
 
 local function wakeHosts()
   for _, key in ipairs(popDue(DELAYED)) do enqueue(entries.get(key)) end
-  for _, name in ipairs(popDue(RESTING)) do touch(name).nextAt = 0 end
+  for _, name in ipairs(popDue(RESTING)) do
+    local host = touch(name)
+    host.nextAt, host.owedUntil = 0, 0
+  end
 end
 
 -- The ready host with the best request, and whether it is the only one. One that holds half of the threads yields.

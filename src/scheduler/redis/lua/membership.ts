@@ -26,11 +26,12 @@ return type(info) == 'string' and info or ''
  * deepening one, give the crawl a new stamp, which shuts out any worker of before that wakes up.
  */
 export const JOIN = new RedisScript(/* lua */ `${PRELUDE}
-local worker, leaseTime, seenStamp, action, stamp, options, run = unpack(ARGV)
+local worker, leaseTime, seenStamp, seenSequence, action, stamp, options, run = unpack(ARGV)
 if call('HEXISTS', REPLIES, worker) == 0 then
   local isAlone = call('ZCOUNT', WORKERS, '(' .. now, '+inf') == 0
   if (call('HGET', CRAWL, 'stamp') or '') ~= seenStamp then return {} end
-  if action ~= 'resume' and seenStamp ~= '' and not isAlone then return {} end
+  local isAsSeen = isAlone and (call('HGET', COUNTERS, 'sequence') or '0') == seenSequence
+  if action ~= 'resume' and seenStamp ~= '' and not isAsSeen then return {} end
 
   if action == 'start' then
     local old = call('HGETALL', CHECKPOINTS)
@@ -50,7 +51,7 @@ if call('HEXISTS', REPLIES, worker) == 0 then
   call('HSET', CRAWL, 'stamp', stamp, 'options', options)
   call('ZADD', WORKERS, now + leaseTime, worker)
   call('HSET', REPLIES, worker, cmsgpack.pack(0))
-  -- Only the worker that slowed a host down would speed it up again.
+  -- Paces count only while their workers are there, so these are dead weight.
   if isAlone then call('UNLINK', PACES) end
 end
 return { call('HGET', CRAWL, 'startedAt'), call('HGETALL', CHECKPOINTS), call('HGETALL', OLD_CHECKPOINTS) }
@@ -58,5 +59,5 @@ return { call('HGET', CRAWL, 'startedAt'), call('HGETALL', CHECKPOINTS), call('H
 
 /** Extends a lease that has not been taken away. ARGV: the worker and the lease's length. */
 export const RENEW = /* lua */ `${PRELUDE}
-return call('ZADD', WORKERS, 'XX', now + ARGV[2], ARGV[1])
+if call('ZADD', WORKERS, 'XX', 'CH', now + ARGV[2], ARGV[1]) == 1 then call('HSET', CRAWL, 'heardAt', now) end
 `;

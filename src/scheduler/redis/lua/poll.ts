@@ -12,24 +12,30 @@ end
 local function hasOrdinaryWork() return queuedCount() > countOf('revisitsLeft') - crawl.get('revisitsOut') end
 
 -- Adds to taken from the front of one host's queue. Returns why no host should be asked next, if none should.
-local function takeFrom(name, most, taken, holdsNothing)
-  local host, places, keys, gone, stop = touch(name), headsOf(name, most), {}, {}, nil
+local function takeFrom(name, most, taken, mode)
+  local gap, slots = paceOf(name)
+  if mode == 'ahead' and (gap > 0 or slots < math.huge) then return 'paced' end
+  local host, keys, gone, stop = touch(name), {}, {}, nil
+  most = math.ceil(math.min(slots - host.inFlight, gap > 0 and 1 or most, most))
+  local places = most > 0 and headsOf(name, most) or {}
   for i, place in ipairs(places) do keys[i] = place:sub(-KEY_BYTES) end
   entries.load(keys)
   claims.load(keys)
   for i, key in ipairs(keys) do
     local entry = entries.get(key)
     if not entry then return 'damaged' end
-    if host.nextAt > 0 or host.inFlight >= slotsOf(name) then break end
-    if isAtMaxPages() or (entry.tier == REVISIT and hasOrdinaryWork()) then stop = 'limit' break end
+    if isAtMaxPages() or (entry.tier == REVISIT and (mode == 'ahead' or hasOrdinaryWork())) then
+      stop = 'limit'
+      break
+    end
     local isSuspect = entry.deaths >= DEATHS_TO_BE_SUSPECT
-    if isSuspect and not (holdsNothing and #taken == 0) then stop = 'suspect' break end
+    if isSuspect and not (mode == 'first' and #taken == 0) then stop = 'suspect' break end
     gone[i] = places[i]
     if claims.get(key) then
       enqueue(entry, CLAIMED_PAGE_DELAY)
     else
       host.inFlight = host.inFlight + 1
-      rest(name, gapOf(name))
+      if gap > 0 then host.nextAt = now + gap end
       countOut(entry, 1)
       leases.set(key, { worker = worker, host = name, finalKey = false })
       taken[#taken + 1] = key .. (entry.revisit and 'r' or 'o') .. entry.depth .. (entry.hop or entry.data)
@@ -40,11 +46,22 @@ local function takeFrom(name, most, taken, holdsNothing)
   return stop
 end
 
+-- mode is 'first' for a worker that holds nothing, 'ahead' for requests that may not be sent at once, or 'more'.
+local function take(wanted, mode)
+  local taken, stop = {}, nil
+  wakeHosts()
+  while #taken < wanted and not stop do
+    local name, isOnly = nextHost()
+    if not name then break end
+    stop = takeFrom(name, isOnly and wanted - #taken or 1, taken, mode)
+  end
+  return taken, stop
+end
+
 -- Whether the keys still agree with the counters, as they cannot once one has been deleted or evicted.
 local function isWhole()
-  entries.write()
-  marks.write()
-  return call('HLEN', REQUESTS) == countOf('left')
+  writeTables()
+  return call('HLEN', REQUESTS) == countOf('left') and call('HLEN', LEASES) == crawl.get('out')
     and call('ZCARD', QUEUE) + call('ZCARD', DELAYED) == queuedCount()
     and (crawl.get('resets') > 0 or (countOf('total') > 0) == (call('EXISTS', MARKS) == 1))
 end
@@ -73,15 +90,14 @@ local function removeStartUrls()
   call('DEL', FEEDING)
 end
 
+-- Leases for threads that are about to be free. Start URLs are left to a poll, so one must come if any wait.
+local function takeAhead(wanted)
+  return wanted > 0 and call('EXISTS', START_URLS) == 0 and take(wanted, 'ahead') or {}
+end
+
 -- Answers with the state of the queue, a wait, the requests and any start URLs.
 local function poll(wanted, holdsNothing)
-  local taken, stop = {}, nil
-  wakeHosts()
-  while #taken < wanted and not stop do
-    local name, isOnly = nextHost()
-    if not name then break end
-    stop = takeFrom(name, isOnly and wanted - #taken or 1, taken, holdsNothing)
-  end
+  local taken, stop = take(wanted, holdsNothing and 'first' or 'more')
   if stop == 'damaged' then return { stop, -1, {}, {} } end
 
   local kind, offer = call('TYPE', START_URLS).ok, {}
@@ -93,12 +109,17 @@ local function poll(wanted, holdsNothing)
   if #taken > 0 then return { stop == 'alone' and stop or 'waiting', 0, taken, offer } end
 
   settleHosts()
-  local hasWork, state = queuedCount() > 0 or kind ~= 'none', 'finished'
-  if holdsNothing and not isWhole() then state = 'damaged'
-  elseif hasWork and hasRoom and stop ~= 'suspect' then state = 'waiting'
-  elseif crawl.get('out') > 0 or crawl.get('toDeepen') > 0 then state = 'drained'
+  local hasWork, isQuiet, state = queuedCount() > 0 or kind ~= 'none', crawl.get('out') == 0, 'finished'
+  if (holdsNothing or isQuiet) and not isWhole() then state = 'damaged'
+  elseif crawl.get('toDeepen') > 0 then state = 'deepening'
+  elseif stop == 'suspect' then state = 'drained'
+  elseif hasWork and hasRoom then state = 'waiting'
+  elseif not isQuiet then state = 'drained'
   elseif hasWork then state = 'max-pages'
   elseif countOf('sequence') == 0 then state = 'unstarted' end
-  return { state, state == 'waiting' and nextWait() or -1, taken, offer }
+  local wait = state == 'waiting' and nextWait() or -1
+  -- Requests are queued, and neither time nor an acknowledgement can bring one on.
+  if state == 'waiting' and wait < 0 and isQuiet and kind == 'none' then state = 'damaged' end
+  return { state, wait, taken, offer }
 end
 `;

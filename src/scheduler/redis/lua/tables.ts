@@ -1,8 +1,9 @@
 /** The hashes, each read at most once a field and written with one command when the script ends. */
 export const TABLES = /* lua */ `
 -- unpack() takes only so many values.
+local AT_ONCE = 2000
 local function callWith(command, key, args)
-  for from = 1, #args, 2000 do call(command, key, unpack(args, from, math.min(from + 1999, #args))) end
+  for from = 1, #args, AT_ONCE do call(command, key, unpack(args, from, math.min(from + AT_ONCE - 1, #args))) end
 end
 
 local function same(value) return value end
@@ -25,12 +26,14 @@ local function hashTable(key, decode, encode, fieldOf)
       values[name], changed[name] = value, true
     end,
     load = function(names)
-      if #names == 0 then return end
-      local fields = {}
-      for i = 1, #names do fields[i] = fieldOf(names[i]) end
-      for i, text in ipairs(call('HMGET', key, unpack(fields))) do
-        local name = names[i]
-        if values[name] == nil then values[name] = text and decode(text, name) end
+      for from = 1, #names, AT_ONCE do
+        local fields = {}
+        for i = from, math.min(from + AT_ONCE - 1, #names) do fields[i - from + 1] = fieldOf(names[i]) end
+        local texts = call('HMGET', key, unpack(fields))
+        for i = 1, #texts do
+          local name = names[from + i - 1]
+          if values[name] == nil then values[name] = texts[i] and decode(texts[i], name) end
+        end
       end
     end,
     write = function()
@@ -65,6 +68,7 @@ local counters = hashTable(COUNTERS, number, same)
 local claims = hashTable(CLAIMS, same, same)
 
 -- A mark is all that is remembered of a page: one small number, under the 12 bytes of its key.
+local bytesOf = {}
 local marks = hashTable(MARKS, function(text)
   local n = tonumber(text)
   return {
@@ -75,7 +79,9 @@ end, function(m)
   return string.format('%d', m.depth * 32 + (m.cut and 16 or 0) + (m.failed and 8 or 0) + (m.followed and 4 or 0)
     + (m.delivered and 2 or 0) + (m.pending and 1 or 0))
 end, function(key)
-  return struct.pack('>I4I4I4', tonumber(key:sub(1, 8), 16), tonumber(key:sub(9, 16), 16), tonumber(key:sub(17), 16))
+  bytesOf[key] = bytesOf[key]
+    or struct.pack('>I4I4I4', tonumber(key:sub(1, 8), 16), tonumber(key:sub(9, 16), 16), tonumber(key:sub(17), 16))
+  return bytesOf[key]
 end)
 
 -- A request that is queued or out. data is its JSON as it was accepted, and hop as it was last put back.

@@ -12,7 +12,7 @@ local limits = {
   threads = tonumber(ARGV[5]), sleepTime = tonumber(ARGV[6]), hostConcurrency = tonumber(ARGV[7]),
   maxPages = tonumber(ARGV[8]),
 }
-local cookiesSeen, FIRST_OPERATION = tonumber(ARGV[9]), 10
+local cookiesSeen, mayPoll, roomAhead, FIRST_OPERATION = tonumber(ARGV[9]), ARGV[10] == '1', tonumber(ARGV[11]), 12
 
 crawl.load({ 'stamp', 'options', 'resets', 'out', 'revisitsOut', 'heardAt', 'cookieVersion', 'feeder' })
 if crawl.get('stamp') ~= stamp then return { crawl.get('stamp') and 'replaced' or 'gone' } end
@@ -57,9 +57,8 @@ local operations = {
     lease.host = false
     leases.set(key, lease)
   end },
-  pace = { 4, function(host, pause, gap, concurrency)
-    delayHost(host, tonumber(pause), tonumber(gap), tonumber(concurrency))
-  end },
+  pace = { 3, function(host, gap, concurrency) setPace(host, tonumber(gap), tonumber(concurrency)) end },
+  pause = { 2, function(host, pause) owe(host, tonumber(pause)) end },
   putBack = { 5, function(key, delay, priority, host, hop)
     local lease = ownLease(key)
     if not lease then return end
@@ -151,19 +150,37 @@ if isLost then
   call('ZADD', WORKERS, now + leaseTime, worker)
   cookiesSeen = 0
 end
-if serial > 1 then forgiveOutage(leaseTime) end
+if serial > 1 then forgiveOutage() end
 crawl.set('heardAt', now)
 counters.load({ 'left', 'revisitsLeft', 'pages', 'total', 'sequence', 'duplicates' })
 dismissTheDead()
 
-local at = FIRST_OPERATION
+-- What the common operations will read is fetched with one command a hash.
+local starts, keysOf, at = {}, { push = {}, claim = {}, ack = {} }, FIRST_OPERATION
 while ARGV[at] do
-  local operation = operations[ARGV[at]]
-  answers[#answers + 1] = operation[2](unpack(ARGV, at + 1, at + operation[1]))
-  at = at + operation[1] + 1
+  local keys = keysOf[ARGV[at]]
+  if keys then keys[#keys + 1] = ARGV[at + 1] end
+  starts[#starts + 1] = at
+  at = at + operations[ARGV[at]][1] + 1
+end
+marks.load(keysOf.push)
+entries.load(keysOf.ack)
+for _, hash in ipairs({ leases, marks, claims }) do
+  hash.load(keysOf.claim)
+  hash.load(keysOf.ack)
+end
+
+for _, start in ipairs(starts) do
+  local operation = operations[ARGV[start]]
+  answers[#answers + 1] = operation[2](unpack(ARGV, start + 1, start + operation[1]))
 end
 -- Polls go last, to see everything that came with them.
-for index, arguments in pairs(isLost and {} or polls) do answers[index] = poll(unpack(arguments)) end
+local ahead = {}
+if mayPoll and not isLost then
+  for index, arguments in pairs(polls) do answers[index] = poll(unpack(arguments)) end
+  -- A claim is the last that a thread needs of Redis for its page, so it may as well bring back the next.
+  ahead = takeAhead(math.min(#keysOf.claim, roomAhead))
+end
 
 local cookies = {}
 if crawl.get('cookieVersion') > cookiesSeen then
@@ -172,7 +189,7 @@ if crawl.get('cookieVersion') > cookiesSeen then
   end
 end
 
-local reply = { isLost and 'lost' or 'ok', answers, crawl.get('resets'), crawl.get('cookieVersion'), cookies }
+local reply = { isLost and 'lost' or 'ok', answers, ahead, crawl.get('resets'), crawl.get('cookieVersion'), cookies }
 if hasLeft then dismiss(worker, false) else call('HSET', REPLIES, worker, pack(serial, reply)) end
 callWith('RPUSH', CUT_TAIL, cutNow)
 settleHosts()

@@ -34,8 +34,11 @@ local function dismissTheDead()
 end
 
 -- When no worker at all has been heard from, it was Redis that was away, and that time counts against no lease.
-local function forgiveOutage(lease)
-  if now - crawl.get('heardAt') < lease / 2 then return end
-  for _, id in ipairs(call('ZRANGE', WORKERS, 0, -1)) do call('ZADD', WORKERS, 'GT', now + lease, id) end
+local function forgiveOutage()
+  local silence = now - crawl.get('heardAt')
+  if silence < leaseTime / 4 then return end
+  for _, id in ipairs(call('ZRANGE', WORKERS, 0, -1)) do
+    if id ~= worker then call('ZINCRBY', WORKERS, silence, id) end
+  end
 end
 `;
