@@ -4,7 +4,7 @@ import { Name } from './tree/names.js';
 import { type Element, isElement, type Node } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
-import { nextNode } from './tree/walk.js';
+import { findElements } from './tree/walk.js';
 
 /** Gives one string of a node, or undefined if the node has none. */
 export type Reader = (node: Node, source: Source) => string | undefined;
@@ -35,11 +35,11 @@ export function attributeReader(attribute: string): Reader {
 /** The absolute URLs of the first `limit` links in a node, itself included. */
 export function readLinks(root: Node, source: Source, limit: number): string[] {
   const links: string[] = [];
-  for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
-    if (node.type !== 'tag' || !ANCHOR.isTagOf(node as Element)) continue;
-    const href = HREF.valueIn(node as Element);
+  const addsLink = (element: Element): boolean => {
+    const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
     const url = href === undefined ? null : source.resolve(href);
-    if (url !== null && links.push(url) >= limit) break;
-  }
+    return url !== null && links.push(url) > 0;
+  };
+  findElements(root, addsLink, limit);
   return links;
 }

@@ -1,7 +1,7 @@
 import type * as Cheerio from 'cheerio';
 import { absoluteUrl, LinkResolver } from './link-resolver.js';
 import { onFirstUse } from './on-first-use.js';
-import { attributeOf, type Element, type Node, XHTML } from './tree/nodes.js';
+import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
 import { findElements } from './tree/walk.js';
 import { parseXml } from './tree/xml.js';
@@ -17,8 +17,12 @@ export interface HtmlOptions {
 const cheerio = onFirstUse<typeof Cheerio>('cheerio');
 
 function isBase(element: Element): boolean {
-  const isInTemplate = element.parent?.type === 'root';
-  return element.name === 'base' && element.namespace === XHTML && !isInTemplate && 'href' in element.attribs;
+  return (
+    element.name === 'base' &&
+    element.namespace === XHTML &&
+    element.parent?.type !== 'root' &&
+    'href' in element.attribs
+  );
 }
 
 /** A document's text and URL, and what is built from them on first use. Every selection from it shares one. */
@@ -42,8 +46,7 @@ export class Source {
   }
 
   get baseUrl(): string | undefined {
-    const mayHaveBase = this.#cheerio !== undefined || /<base[\s/]/i.test(this.#text);
-    const [base] = mayHaveBase ? findElements(this.root, isBase, 1) : [];
+    const [base] = findElements(this.root, isBase, 1);
     const href = base && attributeOf(base, 'href');
     const url = href === undefined ? null : absoluteUrl(href, this.#url);
     return url === null || /^(javascript|data):/.test(url) ? this.#url : url;
@@ -52,6 +55,7 @@ export class Source {
   get cheerio(): Cheerio.CheerioAPI {
     if (this.#cheerio === undefined) {
       for (const settle of this.#deferred) settle();
+      if (this.root instanceof RootNode) this.root.elements = undefined;
       const root = this.root as Parameters<typeof Cheerio.load>[0];
       this.#cheerio = cheerio().load(root, { xml: this.#options.xml, baseURI: this.baseUrl });
     }

@@ -19,6 +19,9 @@ function expectCheeriosTree(text) {
   const html = new Html(text);
   const $ = load(text);
   expect(html.get()).toBe($.html());
+  // A search of the document uses an index made by the parser; one of an element walks the tree.
+  expect(html.css('*', 'id').all()).toEqual(html.css(':root').css('*', 'id').all());
+  expect(html.css('b, p, a, svg').all()).toEqual(html.css(':root').css('b, p, a, svg').all());
   expect(JSON.stringify(shape(html.getCheerio().root()[0]))).toBe(JSON.stringify(shape($.root()[0])));
 }
 

@@ -58,6 +58,16 @@ export class RootNode implements Node {
   order = 0;
   children: Node[] = [];
   declare 'x-mode'?: string;
+  #elements: Element[] | undefined;
+
+  /** Every element in document order, while that is known without a walk: until something moves or cheerio may. */
+  get elements(): Element[] | undefined {
+    return this.#elements;
+  }
+
+  set elements(elements: Element[] | undefined) {
+    this.#elements = elements;
+  }
 }
 
 /** An element whose attributes stay in the page's text until someone asks for them. */

@@ -23,6 +23,8 @@ function quoted(id: string): string {
 export class NodeFactory implements Partial<TreeAdapter<Nodes>> {
   /** How many elements the builder has looked at: a measure of the time spent searching its stacks. */
   steps = 0;
+  /** The elements in the order of their making, for as long as that is document order. */
+  elements: HtmlElement[] | undefined = [];
   #lists: Map<HtmlElement, Attribute[]> | undefined;
 
   createDocument(): RootNode {
@@ -34,9 +36,16 @@ export class NodeFactory implements Partial<TreeAdapter<Nodes>> {
   }
 
   createElement(name: string, namespace: html.NS, attributes: Attribute[]): HtmlElement {
-    const element = new HtmlElement(name, namespace, '', 0);
+    const element = this.createLazy(name, namespace, '', 0);
     this.steps += attributes.length * 16;
     for (const attribute of attributes) element.setAttribute(attribute);
+    return element;
+  }
+
+  /** An element whose attributes begin at `start` in `source`. */
+  createLazy(name: string, namespace: string, source: string, start: number): HtmlElement {
+    const element = new HtmlElement(name, namespace, source, start);
+    this.elements?.push(element);
     return element;
   }
 
@@ -69,6 +78,7 @@ export class NodeFactory implements Partial<TreeAdapter<Nodes>> {
 
   detachNode(node: Node): void {
     const { parent, prev, next } = node;
+    this.elements = undefined;
     if (parent === null) return;
     parent.children!.splice(parent.children!.lastIndexOf(node), 1);
     if (prev) prev.next = next;

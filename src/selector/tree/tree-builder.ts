@@ -2,7 +2,7 @@
 import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
 import { type Attribute, isSelfClosing, isSpace, readAttributes } from './attributes.js';
 import { MAX_DEPTH, tooDeep } from './limits.js';
-import { appendChild, appendText, HtmlElement, type Node, XHTML } from './nodes.js';
+import { appendChild, appendText, type HtmlElement, type Node, XHTML } from './nodes.js';
 import type { Tag } from './tags.js';
 import { NodeFactory, type Nodes } from './tree-adapter.js';
 
@@ -161,6 +161,7 @@ export class TreeBuilder extends Parser<Nodes> {
 
   end(): void {
     this.onEof({ type: TokenType.EOF, location: null });
+    this.document.elements = this.#factory.elements;
   }
 
   /** parse5 calls this again, as its last act, for each open template: a loop takes the place of that recursion. */
@@ -196,6 +197,11 @@ export class TreeBuilder extends Parser<Nodes> {
     this.openElements.push(element, token.tagID);
   }
 
+  override _fosterParentElement(element: HtmlElement): void {
+    this.#factory.elements = undefined;
+    super._fosterParentElement(element);
+  }
+
   override _reconstructActiveFormattingElements(): void {
     if (!this.#isSettled()) super._reconstructActiveFormattingElements();
   }
@@ -211,11 +217,11 @@ export class TreeBuilder extends Parser<Nodes> {
   #create(token: TagToken, namespace: html.NS): HtmlElement {
     // Foreign elements have had their attribute names adjusted.
     if (namespace !== html.NS.HTML) return this.#factory.createElement(token.tagName, namespace, token.attrs);
-    return new HtmlElement(token.tagName, XHTML, token.source, token.start);
+    return this.#factory.createLazy(token.tagName, XHTML, token.source, token.start);
   }
 
   #open(tag: Tag, source: string, start: number): HtmlElement {
-    const element = new HtmlElement(tag.name, XHTML, source, start);
+    const element = this.#factory.createLazy(tag.name, XHTML, source, start);
     this.skipNextNewLine = false;
     appendChild(this.openElements.current as Node, element);
     this.openElements.push(element, tag.id);

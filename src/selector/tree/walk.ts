@@ -1,4 +1,4 @@
-import { type Element, isElement, type Node } from './nodes.js';
+import { type Element, isElement, type Node, RootNode } from './nodes.js';
 
 const NONE: readonly Node[] = [];
 
@@ -19,6 +19,11 @@ export function nextNode(node: Node, root: Node): Node | null {
 /** The first `limit` elements that pass `test`, of `root` and its descendants. */
 export function findElements(root: Node, test: (element: Element) => boolean, limit = Infinity): Element[] {
   const found: Element[] = [];
+  const elements = root instanceof RootNode ? root.elements : undefined;
+  if (elements !== undefined) {
+    for (let i = 0; i < elements.length; i++) if (test(elements[i]) && found.push(elements[i]) >= limit) break;
+    return found;
+  }
   for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
     if (isElement(node) && test(node) && found.push(node) >= limit) break;
   }

@@ -1,4 +1,6 @@
+import { Name } from '../tree/names.js';
 import type { Node } from '../tree/nodes.js';
+import { findElements } from '../tree/walk.js';
 import { type Accept, ascend, descend, REACH } from './axes.js';
 import { candidatesOf } from './node-tests.js';
 import { isLeaf, type Run } from './run.js';
@@ -61,10 +63,15 @@ function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean)
   const takesAll = positional.length === 0;
   const withSelf = axis.endsWith('self');
   const sweeps = takesAll && !isInPredicate && axis.startsWith('descendant');
+  const tag =
+    sweeps && step.test.kind === 'name' && !step.test.name.includes('*') ? new Name(step.test.name) : undefined;
   // These give their results in the order of their contexts.
   const keepsOrder = axis === 'self' || axis === 'attribute' || (axis === 'child' && reach !== REACH.child);
 
   function fromAll(contexts: Node[], run: Run, limit: number): Node[] {
+    if (tag && contexts.length === 1 && contexts[0] === run.root) {
+      return findElements(run.scope, (element) => tag.isTagOf(element) && accept(element, run), limit);
+    }
     if (sweeps && !contexts.some(isLeaf)) return descend(contexts, run, accept, withSelf, limit);
     if (contexts.length <= 1 || (takesAll && axis === 'preceding')) {
       return contexts.length === 0 ? [] : from(contexts.at(-1)!, run).toArray(limit);
@@ -108,21 +115,24 @@ export function compilePath(
   // Before a sweep, the first context has the first result, if it has any.
   const mayProbe = goesDown && chain.slice(1).some(({ sweeps }) => sweeps);
 
-  function lastContexts(node: Node, run: Run, isProbe: boolean): Node[] {
+  function lastContexts(node: Node, run: Run, probe?: { skipped: boolean }): Node[] {
     let nodes = start.evaluate(node, run, 1, 1) as Node[];
     for (let i = 0; i < leading.length && nodes.length > 0; i++) {
-      nodes = leading[i].fromAll(nodes, run, isProbe && chain[i + 1].sweeps ? 1 : Infinity);
+      const takesFirst = probe !== undefined && chain[i + 1].sweeps;
+      nodes = leading[i].fromAll(nodes, run, takesFirst ? 1 : Infinity);
+      if (takesFirst && nodes.length > 0) probe.skipped = true;
     }
     return nodes;
   }
 
   function take(node: Node, run: Run, limit: number): Node[] {
-    const probed = mayProbe && limit === 1 ? last!.fromAll(lastContexts(node, run, true), run, 1) : [];
-    return probed.length > 0 ? probed : last!.fromAll(lastContexts(node, run, false), run, limit);
+    const probe = mayProbe && limit === 1 ? { skipped: false } : undefined;
+    const nodes = last!.fromAll(lastContexts(node, run, probe), run, limit);
+    return nodes.length === 0 && probe?.skipped ? last!.fromAll(lastContexts(node, run), run, limit) : nodes;
   }
 
   function count(node: Node, run: Run): number {
-    const contexts = lastContexts(node, run, false);
+    const contexts = lastContexts(node, run);
     return contexts.length === 1 ? last!.from(contexts[0], run).size : last!.fromAll(contexts, run, Infinity).length;
   }
 
