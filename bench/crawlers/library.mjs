@@ -19,7 +19,9 @@ const spider = silkline.Spider.create(new BenchProcessor()).addUrl(start).thread
 if (redis) spider.setScheduler(new silkline.RedisScheduler(redis.url, { ...scheduler, name: redis.name }));
 else if (state) spider.setScheduler(new silkline.FileCacheQueueScheduler(state, scheduler));
 else spider.setScheduler(new silkline.QueueScheduler(scheduler));
-spider.addPipeline(new silkline[pipeline](pipeline === 'SqlPipeline' ? { url: output, table: 'items' } : output));
+const { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline } = silkline;
+const Output = { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline }[pipeline];
+spider.addPipeline(new Output(pipeline === 'SqlPipeline' ? { url: output, table: 'items' } : output));
 if (workers) spider.setWorkers({ ...workers, module: new URL('processor.mjs', import.meta.url) });
 if (maxPages) spider.setMaxPages(maxPages);
 

@@ -104,8 +104,8 @@ export async function styles({ sites, rounds }: Bench): Promise<void> {
   };
   await checkedRun(plainLoop, url);
   const results = await race(rounds, {
-    CSS: run('bench/crawlers/processor.ts', 'css'),
-    XPath: run('bench/crawlers/processor.ts', 'xpath'),
+    CSS: run('bench/crawlers/processor.mjs', 'css'),
+    XPath: run('bench/crawlers/processor.mjs', 'xpath'),
     'decorated model': run('bench/crawlers/model.ts'),
   });
   printTable(

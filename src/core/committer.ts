@@ -85,11 +85,15 @@ export class Committer {
 
   /** Commits what is left, and the counts of requests that went back to the queue. */
   async end(): Promise<void> {
-    while (this.#running) await this.#running;
+    await this.#settled();
     this.#isDue = this.#isDrained = this.#isEnding = true;
     this.#next();
-    while (this.#running) await this.#running;
+    await this.#settled();
     clearTimeout(this.#timer);
+  }
+
+  async #settled(): Promise<void> {
+    while (this.#running) await this.#running;
   }
 
   #isFull(): boolean {

@@ -9,6 +9,11 @@ import type { Task } from './task.js';
 
 export type MaybePromise<T> = T | PromiseLike<T>;
 
+/** Lets a hot path skip the `await` of a hook that was synchronous. */
+export function isPromise(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+}
+
 /** Takes fields and links from a page. A throw fails that page. */
 export abstract class PageProcessor {
   abstract process(page: Page): MaybePromise<unknown>;

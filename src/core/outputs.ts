@@ -1,4 +1,4 @@
-import type { Checkpoint, FlushResult, MaybePromise, Pipeline } from './contracts.js';
+import { type Checkpoint, type FlushResult, isPromise, type MaybePromise, type Pipeline } from './contracts.js';
 import type { Outage } from './outage.js';
 import type { Fields, PageRef, ResultItems } from './result-items.js';
 import type { Task } from './task.js';
@@ -27,7 +27,7 @@ export class Outputs {
 
   /** Whether any pipeline holds items back until it is flushed. */
   get stagesItems(): boolean {
-    return this.pipelines.some((pipeline) => pipeline.flush);
+    return this.pipelines.some((pipeline) => pipeline.flush !== undefined);
   }
 
   async open(checkpoints: Readonly<Record<string, Checkpoint>>): Promise<void> {
@@ -47,7 +47,7 @@ export class Outputs {
         if (item.isSkip()) break;
         try {
           const pending = pipeline.process(item, this.task);
-          if (pending !== undefined) await pending;
+          if (isPromise(pending)) await pending;
         } catch (error) {
           await this.outage.rideOut(error, () => pipeline.process(item, this.task));
         }

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import type { Downloader, PageProcessor } from './contracts.js';
+import { type Downloader, isPromise, type PageProcessor } from './contracts.js';
 import { failureIn, PageError, SkipError } from './errors.js';
 import { metaRefreshOf } from './meta-refresh.js';
 import type { Answer, Outcome, Step } from './outcome.js';
@@ -49,7 +49,7 @@ export function processWith(processor: PageProcessor): Process {
       const location = metaRefreshOf(page);
       if (location !== undefined) return { kind: 'redirect', location, answer };
       const pending = processor.process(page);
-      if (pending !== undefined) await pending;
+      if (isPromise(pending)) await pending;
     } catch (error) {
       return { kind: 'failed', error: failureIn('processor', url, error), answer };
     } finally {

@@ -19,7 +19,7 @@ type SchedulerClass = new (...args: any[]) => DuplicateRemovedScheduler & { poll
 export interface SchedulerUnderTest {
   Class: SchedulerClass;
   /** The constructor's arguments for a new, empty crawl. */
-  args(options: SchedulerOptions): unknown[];
+  args: (options: SchedulerOptions) => unknown[];
 }
 
 /** What every built-in scheduler must do, seen through a Spider and a real server. */

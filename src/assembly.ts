@@ -1,0 +1,60 @@
+import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
+import { Crawl } from './core/crawl.js';
+import type { Expectations } from './core/expectations.js';
+import type { Logger } from './core/logger.js';
+import type { Request } from './core/request.js';
+import { isAcknowledging } from './core/scheduling.js';
+import type { Site } from './core/site.js';
+import { createStep, processWith } from './core/step.js';
+import { Task } from './core/task.js';
+import type { Downloaders } from './downloader/downloaders.js';
+import { createPolicies } from './downloader/policies.js';
+import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
+import type { Parent } from './workers/worker-handle.js';
+import { type WorkerOptions, WorkerPool } from './workers/worker-pool.js';
+
+/** All that a Spider has been told. Each setting is described at its setter. */
+export interface Recipe {
+  processor: PageProcessor;
+  site: Site;
+  scheduler: Scheduler;
+  downloaders: Downloaders;
+  /** The default downloader, if it is the user's. */
+  downloader?: Downloader;
+  pipelines: readonly Pipeline[];
+  listeners: readonly SpiderListener[];
+  closers: readonly (() => MaybePromise<unknown>)[];
+  logger: Logger;
+  uuid?: string;
+  threads: number;
+  workers?: WorkerOptions;
+  maxPages: number;
+  outageWait: number;
+  expectations: Expectations;
+  spawnUrl: boolean;
+  exitWhenComplete: boolean;
+}
+
+/** Wires a recipe's components into one run. `parent` takes the calls that processors make in worker threads. */
+export function assemble(recipe: Recipe, starts: readonly Request[], parent: Parent): Crawl {
+  const { site, uuid, logger, scheduler, workers, threads, maxPages, outageWait } = recipe;
+  const { sleepTime, hostConcurrency = Infinity } = site.settings;
+  const task = new Task({ site, uuid, logger });
+  const downloaderFor = (request: Request): Downloader => recipe.downloaders.find(request);
+  const step = createStep(downloaderFor, task, processWith(recipe.processor));
+  const isPortable = (request: Request): boolean => !recipe.downloader && request.getDownloader() === null;
+  const crawl = new Crawl({
+    ...recipe,
+    task,
+    limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
+    scheduler: isAcknowledging(scheduler) ? scheduler : new TwoMethodAdapter(scheduler),
+    steps: workers?.count
+      ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable })
+      : { step },
+    download: async (request) => downloaderFor(request).download(request, task),
+    createPolicies,
+    followLinks: recipe.spawnUrl,
+  });
+  for (const request of starts) crawl.add(request);
+  return crawl;
+}
