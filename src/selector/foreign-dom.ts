@@ -5,7 +5,7 @@ import { onFirstUse } from './on-first-use.js';
 import type { Source } from './source.js';
 import { appendChild, appendText, HtmlElement, isElement, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { outerHtml } from './tree/serialize.js';
-import { allText, holdsCode, htmlName } from './tree/text.js';
+import { allText, holdsCode, htmlName, textContent } from './tree/text.js';
 import { childrenOf, findElements, walk } from './tree/walk.js';
 
 const turndown = onFirstUse<typeof TurndownService>('turndown');
@@ -16,6 +16,12 @@ const linkedom = onFirstUse<{ parseHTML(html: string): { document: never } }>('l
 const KEPT_DEPTH = 100;
 /** The attribute that carries finished Markdown through Turndown. */
 const READY = 'data-silkline-markdown';
+
+/** The absolute form of a URL, or '' if following it would run a script. */
+function inertUrl(href: string, source: Source): string {
+  const url = source.resolve(href) ?? '';
+  return /^(javascript|vbscript|data(?!:image\/)):/.test(url) ? '' : url;
+}
 
 /** A node's markup without code, `<head>` or extreme nesting, and with absolute URLs. */
 function readableHtml(root: Node, source: Source, tableText?: (table: Node) => string): string {
@@ -39,9 +45,17 @@ function readableHtml(root: Node, source: Source, tableText?: (table: Node) => s
       const element = new HtmlElement(node.name, XHTML, '', 0);
       for (const [name, value] of Object.entries(node.attribs)) {
         if (name === READY) continue;
-        element.attribs[name] = name === 'href' || name === 'src' ? (source.resolve(value) ?? '') : value;
+        element.attribs[name] = name === 'href' || name === 'src' ? inertUrl(value, source) : value;
       }
       appendChild(parent, element);
+      if (node.name === 'pre' && !node.children[0]?.name?.startsWith('code')) {
+        // Turndown fences only a `<pre>` that holds a `<code>`.
+        const code = new HtmlElement('code', XHTML, '', 0);
+        appendText(code, textContent(node));
+        appendChild(element, code);
+        depth--;
+        return false;
+      }
       parent = element;
       return true;
     },

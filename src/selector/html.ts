@@ -30,7 +30,7 @@ export class Html extends Selectable {
   /** The text of the page's main content, a line for each paragraph, without navigation and other boilerplate. */
   smartContent(): Selectable {
     const content = new Source(mainContent(this.#source));
-    return new PlainText(textLines(content.root));
+    return new PlainText(textLines(content.root) || []);
   }
 
   /** Every JSON-LD object on the page, with arrays and `@graph` lists opened. A block that is not JSON is left out. */

@@ -46,6 +46,7 @@ export class Source {
   }
 
   get baseUrl(): string | undefined {
+    if (this.#root === undefined && !/<base/i.test(this.#text)) return this.#url;
     const [base] = findElements(this.root, isBase, 1);
     const href = base && attributeOf(base, 'href');
     const url = href === undefined ? null : absoluteUrl(href, this.#url);

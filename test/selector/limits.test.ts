@@ -66,6 +66,7 @@ describe('deep nesting', () => {
     ['many attributes', `<b ${times(100_000, (i) => `a${i}=1 `)}>`],
     ['unclosed formatting', times(3000, (i) => `<b id=${i}>`)],
     ['stray end tags', '<span>'.repeat(20_000) + '</x></div></b>'.repeat(100_000)],
+    ['end tags of no paragraph', '<div>'.repeat(20_000) + '</p>'.repeat(50_000)],
     ['a misnested wide block', `<b><div>${'<br>'.repeat(200_000)}</b>`],
   ])('parses %s', (_, markup) => {
     expect(new Html(`${markup}end`).get()).toContain('end');

@@ -21,7 +21,7 @@ export type Comparison = (left: unknown, right: unknown) => boolean;
 
 const isNumeric = (value: unknown): value is number => typeof value === 'number' || typeof value === 'bigint';
 const isEqual: Relation = (left, right) =>
-  isNumeric(left) && isNumeric(right) ? left >= right && left <= right : isDeepStrictEqual(left, right);
+  isNumeric(left) && isNumeric(right) ? String(left) === String(right) : isDeepStrictEqual(left, right);
 const isLess: Relation = (left, right) =>
   ((isNumeric(left) && isNumeric(right)) || (typeof left === 'string' && typeof right === 'string')) && left < right;
 const isIn: Relation = (value, list) => Array.isArray(list) && list.some((member) => isEqual(value, member));

@@ -1,9 +1,9 @@
 // The only file that relies on parse5's internals, which is why its version is pinned.
 import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
-import { type Attribute, isSelfClosing, isSpace, readAttributes } from './attributes.js';
 import { MAX_DEPTH, tooDeep } from './limits.js';
 import { appendChild, appendText, type HtmlElement, type Node, XHTML } from './nodes.js';
 import type { Tag } from './tags.js';
+import { runsOf, TagToken } from './tokens.js';
 import { NodeFactory, type Nodes } from './tree-adapter.js';
 
 /** How the text after a start tag is to be read. */
@@ -21,41 +21,6 @@ const ELEMENT_ENTRY = 1;
 const SPARE_STEPS = 400_000_000;
 const SPARE_ELEMENTS = 500_000;
 const DEEP = 128;
-
-/** Splits text as parse5 expects it: into runs of white space, of NUL and of other characters. */
-function runsOf(text: string): string[] {
-  let at = 0;
-  while (at < text.length && isSpace(text.charCodeAt(at))) at++;
-  if (at === text.length) return [text];
-  return text.match(/[ \t\n\f]+|\0+|[^ \t\n\f\0]+/g)!;
-}
-
-/** A tag token that reads its attributes only if the tree builder asks. */
-class TagToken implements Token.TagToken {
-  tagName: string;
-  tagID: html.TAG_ID;
-  ackSelfClosing = false;
-  location = null;
-  list: Attribute[] | undefined = undefined;
-
-  constructor(
-    readonly type: Token.TagToken['type'],
-    tag: Tag,
-    readonly source: string,
-    readonly start: number,
-  ) {
-    this.tagName = tag.name;
-    this.tagID = tag.id;
-  }
-
-  get attrs(): Attribute[] {
-    return (this.list ??= readAttributes(this.source, this.start));
-  }
-
-  get selfClosing(): boolean {
-    return isSelfClosing(this.source, this.start);
-  }
-}
 
 /** parse5's tree builder, fed by the scanner. Well-nested content takes short cuts that give the same tree. */
 export class TreeBuilder extends Parser<Nodes> {
@@ -78,6 +43,10 @@ export class TreeBuilder extends Parser<Nodes> {
     this.#url = url;
     this.#maxSteps = SPARE_STEPS + length * 20;
     this.#elementsLeft = SPARE_ELEMENTS + length / 2;
+    // Only ever asked of `<p>`, by most block tags; it would search the whole stack when none is open.
+    const stack = this.openElements;
+    const search = stack.hasInButtonScope.bind(stack);
+    stack.hasInButtonScope = (id) => this.#paragraphs > 0 && search(id);
   }
 
   get allowsCdata(): boolean {

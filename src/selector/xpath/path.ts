@@ -87,6 +87,13 @@ function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean)
   return { axis, sweeps, from, fromAll };
 }
 
+/** A predicate that passes over the many nodes from which a child step would find nothing. */
+function parentOfAny(step: Step): Compiled {
+  const { accept } = candidatesOf(step);
+  const evaluate: Evaluate = (node, run) => run.childrenOf(node).some((child) => accept(child, run));
+  return { type: 'boolean', uses: USES_NODE, evaluate };
+}
+
 function compileSteps(steps: Step[], compile: CompilePredicate, isInPredicate: boolean): CompiledStep[] {
   const compiled: CompiledStep[] = [];
   for (const [i, step] of steps.entries()) {
@@ -95,7 +102,10 @@ function compileSteps(steps: Step[], compile: CompilePredicate, isInPredicate: b
     if (isAtAnyDepth && !predicates.some(isPositional)) {
       // `//a` is `descendant::a` unless a predicate counts among siblings.
       compiled[compiled.length - 1] = compileStep({ ...step, axis: 'descendant' }, predicates, isInPredicate);
-    } else compiled.push(compileStep(step, predicates, isInPredicate));
+      continue;
+    }
+    if (isAtAnyDepth) compiled[compiled.length - 1] = compileStep(ANY_DEPTH, [parentOfAny(step)], isInPredicate);
+    compiled.push(compileStep(step, predicates, isInPredicate));
   }
   return compiled;
 }

@@ -1,0 +1,38 @@
+import type { html, Token } from 'parse5';
+import { type Attribute, isSelfClosing, isSpace, readAttributes } from './attributes.js';
+import type { Tag } from './tags.js';
+
+/** Splits text as parse5 expects it: into runs of white space, of NUL and of other characters. */
+export function runsOf(text: string): string[] {
+  let at = 0;
+  while (at < text.length && isSpace(text.charCodeAt(at))) at++;
+  if (at === text.length) return [text];
+  return text.match(/[ \t\n\f]+|\0+|[^ \t\n\f\0]+/g)!;
+}
+
+/** A tag token that reads its attributes only if the tree builder asks. */
+export class TagToken implements Token.TagToken {
+  tagName: string;
+  tagID: html.TAG_ID;
+  ackSelfClosing = false;
+  location = null;
+  list: Attribute[] | undefined = undefined;
+
+  constructor(
+    readonly type: Token.TagToken['type'],
+    tag: Tag,
+    readonly source: string,
+    readonly start: number,
+  ) {
+    this.tagName = tag.name;
+    this.tagID = tag.id;
+  }
+
+  get attrs(): Attribute[] {
+    return (this.list ??= readAttributes(this.source, this.start));
+  }
+
+  get selfClosing(): boolean {
+    return isSelfClosing(this.source, this.start);
+  }
+}
