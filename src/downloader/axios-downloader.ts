@@ -1,14 +1,14 @@
-import type { Axios, AxiosResponse } from 'axios';
 import { checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
 import { UsageError } from '../core/errors.js';
-import { Page, type PageInit } from '../core/page.js';
+import { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
+import { type AxiosLike, requestPlain, requestThrough, tlsOptionsOf } from './http/adapter.js';
 import { Connections } from './http/connections.js';
 import { Dialer, type DialerOptions } from './http/dialer.js';
-import { type Call, exchange } from './http/exchange.js';
-import { axiosCore, type AxiosLike, requestThrough, tlsOptionsOf } from './http/own-axios.js';
+import { type Call, exchange, type Reply } from './http/exchange.js';
+
 import { isPublicOnly } from './http/private-address.js';
 import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
@@ -25,7 +25,7 @@ export interface AxiosDownloaderOptions extends DialerOptions {
 export class AxiosDownloader implements Downloader {
   readonly #given: AxiosLike | undefined;
   readonly #connections: Connections;
-  #plain: Axios | undefined;
+
   #environment: EnvironmentProxies | undefined;
   #failover: Failover | undefined;
 
@@ -75,13 +75,11 @@ export class AxiosDownloader implements Downloader {
       request,
       site,
     };
-    if (this.#given) {
-      return new Page(request, await requestThrough(this.#given, call, (sent) => exchange(sent, this.#connections)));
-    }
-    // With no interceptor to read them, the call and its reply cross axios whole: merging their headers would be wasted.
-    this.#plain ??= new (axiosCore().Axios)();
-    const adapter = async (): Promise<AxiosResponse> =>
-      ({ data: await exchange(call, this.#connections) }) as AxiosResponse;
-    return new Page(request, (await this.#plain.request<PageInit>({ url: address.href, adapter })).data);
+    return new Page(
+      request,
+      await (this.#given ? requestThrough(this.#given, call, this.#send) : requestPlain(call, this.#send)),
+    );
   }
+
+  readonly #send = (call: Call): Promise<Reply> => exchange(call, this.#connections);
 }

@@ -4,10 +4,10 @@ import type { Downloader } from '../core/contracts.js';
 import { failureIn, PageError } from '../core/errors.js';
 import type { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
+import { isAccepted } from '../core/step.js';
 import type { Task } from '../core/task.js';
 import { checkSelector } from '../selector/check.js';
 import { AxiosDownloader } from './axios-downloader.js';
-import { isAccepted } from './http/body-rules.js';
 
 /** A browser with nothing to do is closed after this long, so that it does not keep the process alive. */
 const IDLE_TIME = 10_000;
@@ -41,7 +41,7 @@ export class BrowserDownloader implements Downloader {
     const document = await this.#http.download(request, task);
     const timeLeft = Math.max(1, settings.timeOut - (performance.now() - startedAt));
     const isPage =
-      document.isHtml() && document.getBytes().length > 0 && isAccepted(document.getStatusCode(), settings);
+      document.isHtml() && document.getBytes().length > 0 && isAccepted(document.getStatusCode(), request, settings);
     if (!isPage || request.isBinaryContent()) return document;
     this.#rendering++;
     clearTimeout(this.#idle);

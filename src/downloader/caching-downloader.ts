@@ -2,12 +2,12 @@ import { badValue, checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
 import { PageError } from '../core/errors.js';
 import { Page, type PageInit } from '../core/page.js';
-import { Request } from '../core/request.js';
+import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
 import { AxiosDownloader } from './axios-downloader.js';
 import { BrowserDownloader } from './browser-downloader.js';
 import { CacheStore } from './cache/cache-store.js';
-import { PartialRequest } from './http/body-rules.js';
+import { PartialRequest } from './http/inner-requests.js';
 import { isPublicOnly } from './http/private-address.js';
 
 const MODES = ['revalidate', 'replay', 'offline'] as const;
@@ -53,10 +53,11 @@ export class CachingDownloader implements Downloader {
       if (request instanceof PartialRequest) return replayed({ status: 404 });
       throw new PageError('NOT_CACHED', url, 'it is not in the cache, and the cache is offline');
     }
-    const conditional = stored && this.#conditional(request, stored);
-    const page = await this.downloader.download(conditional ?? request, task);
+    const conditions = stored && this.#conditions(request, stored);
+    if (conditions) request.siteHeaders = { ...request.siteHeaders, ...conditions };
+    const page = await this.downloader.download(request, task);
     const status = page.getStatusCode();
-    if (conditional && status === 304) {
+    if (conditions && status === 304) {
       // The cookies that came with the stored copy are stale.
       const { 'set-cookie': cookies } = page.getHeaders();
       const { sentAt, privateAddress } = page.init;
@@ -69,7 +70,7 @@ export class CachingDownloader implements Downloader {
       });
     }
     if (status < 500 && ![304, 408, 425, 429].includes(status)) await this.#store.write(path, page);
-    return conditional ? new Page(request, page.init) : page;
+    return page;
   }
 
   async close(): Promise<void> {
@@ -99,20 +100,13 @@ export class CachingDownloader implements Downloader {
   }
 
   /** What a page's scripts load may change while the page itself does not, so a rendered page is always fetched. */
-  #conditional(request: Request, { status = 200, headers = {} }: PageInit): Request | undefined {
+  #conditions(request: Request, { status = 200, headers = {} }: PageInit): Record<string, string> | undefined {
     const { etag, 'last-modified': modified } = headers;
     if (status !== 200 || request.getMethod() !== 'GET' || (!etag && !modified) || this.#renders(request))
       return undefined;
-    const copy =
-      request instanceof PartialRequest
-        ? new PartialRequest(request.data, request.maxBytes)
-        : new Request(request.data);
-    copy.key = request.key;
-    copy.siteHeaders = {
-      ...request.siteHeaders,
+    return {
       ...(etag && { 'if-none-match': String(etag) }),
       ...(modified && { 'if-modified-since': String(modified) }),
     };
-    return copy;
   }
 }

@@ -31,7 +31,7 @@ describe.each(Object.entries(SIZES))('a %s body', (_, plain) => {
     ['gzip, br', (bytes) => brotli(gzipSync(bytes))],
     ['deflate,gzip', (bytes) => gzipSync(deflateRawSync(bytes))],
     ['gzip', (bytes) => Buffer.concat([gzipSync(bytes.subarray(0, 9)), gzipSync(bytes.subarray(9))])],
-    ['gzip', (bytes) => Buffer.concat([gzipSync(bytes), Buffer.from('\n')])],
+    ['gzip', (bytes) => Buffer.concat([gzipSync(bytes), Buffer.from('\n<!-- cached -->')])],
     ['identity', (bytes) => bytes],
     ['UTF-8', (bytes) => bytes],
   ])('is decoded from %s (%#)', async (coding, encode) => {
@@ -43,7 +43,9 @@ describe.each(Object.entries(SIZES))('a %s body', (_, plain) => {
 
   test.each<[string, string, Buffer]>([
     ['cut short', 'gzip', gzipSync(plain).subarray(0, -30)],
-    ['not what it says', 'br', plain],
+    ['not what it says', 'gzip', plain],
+    ['cut in its second part', 'gzip', Buffer.concat([gzipSync(plain), gzipSync(plain).subarray(0, 20)])],
+    ['cut short in brotli', 'br', brotli(plain).subarray(0, -9)],
     ['wrapped too often', 'gzip,'.repeat(6), [1, 2, 3, 4, 5, 6].reduce((bytes) => gzipSync(bytes), plain)],
   ])('that is %s fails', async (_name, coding, body) => {
     const { url } = await serve(() => ({ headers: { 'content-encoding': coding }, body }));
@@ -127,7 +129,7 @@ describe('charsets', () => {
   const after = (head: string, bytes: Buffer) => Buffer.concat([Buffer.from(head), bytes]);
 
   test.each<[string, string, Buffer, string, string?]>([
-    ['GBK labelled gb2312', '; charset=gb2312', Buffer.from('f3778688', 'hex'), '體啰'],
+    ['GBK labelled gb2312', '; charset=gb2312', Buffer.from('f37786aa', 'hex'), '體啰'],
     ['Big5 in a meta tag', '', after('<meta charset=big5>', BIG5), '中文'],
     [
       'Shift_JIS in http-equiv',

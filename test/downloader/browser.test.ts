@@ -93,6 +93,19 @@ describe.runIf(needs(hasChromium, 'chromium'))('in Chromium', () => {
     ]);
   });
 
+  test('a long poll is given up once its page is read', async () => {
+    let isClosed = false;
+    const { url } = await serve(({ path }, response) => {
+      if (path === '/') return scripted('fetch("/poll"); result = await (await fetch("/other")).text()');
+      if (path === '/poll') response.writeHead(200).on('close', () => (isClosed = true));
+      return 'done';
+    });
+    expect((await crawl(url, { downloader: new BrowserDownloader({ waitFor: 'p' }) })).pages.map(resultOf)).toEqual([
+      'done',
+    ]);
+    await expect.poll(() => isClosed).toBe(true);
+  });
+
   test('waits for a selector, within the deadline and the size limit', async () => {
     const { url } = await serveAll({
       '/late': scripted('await new Promise((done) => setTimeout(done, 900)); result = "late"'),

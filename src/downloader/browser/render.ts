@@ -3,8 +3,7 @@ import type { Downloader } from '../../core/contracts.js';
 import { PageError } from '../../core/errors.js';
 import { Page, type PageInit } from '../../core/page.js';
 import type { Task } from '../../core/task.js';
-import { timedOut, tooLarge } from '../http/body-rules.js';
-import { downloadError, Fault, firstLineOf } from '../http/faults.js';
+import { downloadError, Fault, firstLineOf, timedOut, tooLarge } from '../http/faults.js';
 import { CookieLoan } from './cookies.js';
 import { cookiesOf, TabNetwork } from './tab-network.js';
 

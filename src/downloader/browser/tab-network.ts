@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Request as TabRequest, Route } from 'playwright-core';
 import { type Address, parseAddress } from '../../core/address.js';
 import type { Downloader } from '../../core/contracts.js';
@@ -6,6 +7,7 @@ import { HttpRequestBody } from '../../core/request-body.js';
 import { Request } from '../../core/request.js';
 import { answerOf, unaccepted } from '../../core/step.js';
 import type { Task } from '../../core/task.js';
+import { AbortableRequest } from '../http/inner-requests.js';
 import { nextHop, targetOf } from '../policies/redirects.js';
 
 /** They change nothing in the document. */
@@ -27,7 +29,7 @@ export class TabNetwork {
   #depart!: (url: string) => void;
   #hasArrived = false;
   #loads = 0;
-  #isClosed = false;
+  readonly #closing = new AbortController();
   /** By origin. `active` includes those that wait. */
   readonly #lanes = new Map<string, { active: number; waiting: (() => void)[] }>();
 
@@ -36,14 +38,15 @@ export class TabNetwork {
     private readonly http: Downloader,
     private readonly task: Task,
   ) {
+    setMaxListeners(0, this.#closing.signal);
     this.departure = new Promise((resolve) => (this.#depart = resolve));
   }
 
   readonly handle = (route: Route): Promise<void> => this.#answer(route).catch(() => route.abort().catch(() => {}));
 
-  /** Loads that have not begun are dropped. */
+  /** Gives up what is still loading, such as a long poll. */
   close(): void {
-    this.#isClosed = true;
+    this.#closing.abort();
   }
 
   async #answer(route: Route): Promise<void> {
@@ -98,9 +101,10 @@ export class TabNetwork {
 
   /** Redirects are followed here, since Playwright would let the browser follow them unseen. */
   async #load(first: Request): Promise<{ page: Page; cookies: string[] }> {
+    const { signal } = this.#closing;
     const cookies: string[] = [];
-    for (let request = first, hops = 0; !this.#isClosed && hops <= this.task.getSite().settings.maxRedirects; hops++) {
-      const page = await this.http.download(request, this.task);
+    for (let request = first, hops = 0; !signal.aborted && hops <= this.task.getSite().settings.maxRedirects; hops++) {
+      const page = await this.http.download(new AbortableRequest(request.data, signal), this.task);
       if (request.address.origin.hostname === first.address.origin.hostname) cookies.push(...cookiesOf(page));
       const outcome = unaccepted(page, answerOf(page, 0));
       const target = outcome.kind === 'redirect' && targetOf(outcome.location, request.address.href);

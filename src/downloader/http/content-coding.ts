@@ -4,7 +4,7 @@ import { onFirstUse } from '../../selector/on-first-use.js';
 import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
-const OPTIONS = { chunkSize: 64 * 1024 };
+const GZIP = { firstByte: 0x1f, hasName: 8, header: 10, trailer: 8 };
 
 const zlib = onFirstUse<typeof Zlib>('node:zlib');
 
@@ -25,7 +25,7 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 
 /** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
 export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer | undefined {
-  const options = { ...OPTIONS, maxOutputLength: limit };
+  const options = { maxOutputLength: limit };
   try {
     return checked(codings).reduce(
       (bytes, coding) => (bytes.length > 0 ? decoderFor(coding, bytes).whole(bytes, options) : bytes),
@@ -50,20 +50,37 @@ async function* undo(source: AsyncIterable<Buffer>, coding: string): AsyncGenera
   const chunks = source[Symbol.asyncIterator]();
   const first = await chunks.next();
   if (first.done) return;
-  const decoder = decoderFor(coding, first.value).stream(OPTIONS);
+  const decoder = decoderFor(coding, first.value).stream({ chunkSize: 64 * 1024 });
   decoder.write(first.value);
   yield* pipeline({ [Symbol.asyncIterator]: () => chunks }, decoder, () => {});
 }
 
 function decoderFor(coding: string, start: Buffer): Decoder {
   const z = zlib();
-  if (coding === 'gzip') return { whole: z.gunzipSync, stream: z.createGunzip };
+  if (coding === 'gzip') return { whole: gunzip, stream: z.createGunzip };
   if (coding === 'br') return { whole: z.brotliDecompressSync, stream: z.createBrotliDecompress };
   if (coding === 'zstd') throw new Error('zstd was not asked for');
   // Many servers send deflate without the zlib header that the standard calls for.
   return (start[0] & 0x0f) === 8
     ? { whole: z.inflateSync, stream: z.createInflate }
     : { whole: z.inflateRawSync, stream: z.createInflateRaw };
+}
+
+/** Some sites append text, such as a cache's comment, to a finished gzip. Browsers ignore it; zlib does not. */
+function gunzip(bytes: Buffer, options: Zlib.ZlibOptions): Buffer {
+  const { gunzipSync, inflateRawSync } = zlib();
+  try {
+    return gunzipSync(bytes, options);
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE' || bytes[0] !== GZIP.firstByte) throw error;
+    const start = bytes[3] & GZIP.hasName ? bytes.indexOf(0, GZIP.header) + 1 : GZIP.header;
+    const { engine } = inflateRawSync(bytes.subarray(start), { ...options, info: true }) as unknown as {
+      engine: Zlib.Zlib;
+    };
+    const end = start + engine.bytesWritten + GZIP.trailer;
+    if (bytes[end] === GZIP.firstByte) throw error;
+    return gunzipSync(bytes.subarray(0, end), options);
+  }
 }
 
 function checked(codings: readonly string[]): readonly string[] {

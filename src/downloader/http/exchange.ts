@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Dispatcher } from 'undici';
@@ -6,11 +7,12 @@ import { now } from '../../core/clock.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
 import type { Site } from '../../core/site.js';
-import { isAccepted, PartialRequest, timedOut, tooLarge } from './body-rules.js';
+import { isAccepted } from '../../core/step.js';
 import type { Connection, Connections } from './connections.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
-import { downloadError, Fault } from './faults.js';
+import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
+import { AbortableRequest, PartialRequest } from './inner-requests.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
 const SMALL_BODY = 64 * 1024;
@@ -39,12 +41,16 @@ class Exchange implements Dispatcher.DispatchHandler {
   /** Undefined once it has been given back or destroyed. */
   #connection: Connection | undefined;
   #deadline: NodeJS.Timeout | undefined;
+  #abortListener: Disposable | undefined;
+  #failure: unknown;
   #sentAt = 0;
   #reply: Reply | undefined;
   #codings: string[] | undefined;
   #limit = 0;
   #toFile = false;
-  #chunks: Buffer[] = [];
+  /** With `either`, the body is kept as it came, and a large compressed one is also decoded as it arrives. */
+  #mode: 'whole' | 'stream' | 'either' = 'either';
+  readonly #chunks: Buffer[] = [];
   #size = 0;
   #stream: Readable | undefined;
   #resume = (): void => {};
@@ -65,6 +71,10 @@ class Exchange implements Dispatcher.DispatchHandler {
     const path = forwarded ? href : href.slice(origin.href.length);
     this.#connection = this.connections.take(call);
     this.#deadline = setTimeout(() => this.onError(timedOut(call.timeOut)), call.timeOut);
+    if (call.request instanceof AbortableRequest) {
+      const { signal } = call.request;
+      this.#abortListener = addAbortListener(signal, () => this.onError(signal.reason));
+    }
     this.#connection.client.dispatch({ path, method: call.method, headers, body: call.body }, this);
   }
 
@@ -85,19 +95,24 @@ class Exchange implements Dispatcher.DispatchHandler {
     const isPartial = request instanceof PartialRequest;
     this.#resume = resume;
     this.#codings = codingsOf(headers['content-encoding']);
-    this.#toFile = request.data.saveTo !== undefined && isAccepted(status, site.settings);
+    this.#toFile = request.data.saveTo !== undefined && isAccepted(status, request, site.settings);
     this.#limit = isPartial ? request.maxBytes : this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
-    if (isPartial || this.#toFile) this.#startStream();
+    if (isPartial || this.#toFile) {
+      this.#mode = 'stream';
+      this.#startStream();
+    }
     return true;
   }
 
   onData(chunk: Buffer): boolean {
+    if (this.#mode !== 'stream') {
+      this.#chunks.push(chunk);
+      this.#size += chunk.length;
+      if (this.#size > this.#limit) throw this.#tooLarge();
+    }
     if (this.#stream) return this.#stream.push(chunk);
-    this.#chunks.push(chunk);
-    this.#size += chunk.length;
-    if (this.#size > this.#limit) throw this.#tooLarge();
-    if (this.#codings && this.#size > SMALL_BODY) this.#startStream();
+    if (this.#mode === 'either' && this.#codings && this.#size > SMALL_BODY) this.#startStream();
     return true;
   }
 
@@ -105,42 +120,59 @@ class Exchange implements Dispatcher.DispatchHandler {
     if (!this.#connection) return;
     this.connections.giveBack(this.#connection);
     this.#connection = undefined;
-    if (this.#stream) return void this.#stream.push(null);
-    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks, this.#size);
-    const reply = this.#reply as Reply;
-    reply.body = this.#codings ? decode(raw, this.#codings, this.#limit) : raw;
-    if (!reply.body) throw this.#tooLarge();
-    this.#end();
-    this.resolve(reply);
+    if (this.#stream) this.#stream.push(null);
+    else this.#finishWhole();
   }
 
   /** undici also calls this with whatever the methods above throw. */
   onError(error: unknown): void {
+    this.#failure ??= error;
     this.#end();
+    // A stream's reader reports the failure, once it has removed its half-written file.
+    if (this.#stream) return void this.#stream.destroy();
+    const { request, site, address } = this.call;
     const reply = this.#reply;
     // A redirect or an error status says all that matters in its head.
-    if (reply && reply.status >= 300 && !isAccepted(reply.status, this.call.site.settings))
-      this.resolve({ ...reply, body: EMPTY });
-    else this.reject(downloadError(this.call.address.href, error));
+    if (reply && reply.status >= 300 && !isAccepted(reply.status, request, site.settings)) this.resolve(reply);
+    else this.reject(downloadError(address.href, this.#failure));
   }
 
   #end(): void {
-    clearTimeout(this.#deadline);
-    this.#connection?.destroy();
+    const connection = this.#connection;
     this.#connection = undefined;
-    this.#stream?.destroy();
+    clearTimeout(this.#deadline);
+    this.#abortListener?.[Symbol.dispose]();
+    connection?.destroy();
+  }
+
+  #finishWhole(): void {
+    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks, this.#size);
+    const body = this.#codings ? decode(raw, this.#codings, this.#limit) : raw;
+    if (!body) throw this.#tooLarge();
+    this.#end();
+    (this.#reply as Reply).body = body;
+    this.resolve(this.#reply as Reply);
   }
 
   #startStream(): void {
     const stream = (this.#stream = new Readable({ read: () => this.#resume(), highWaterMark: 256 * 1024 }));
-    for (const chunk of this.#chunks.splice(0)) stream.push(chunk);
-    this.#consume(this.#limited(this.#codings ? decodeStream(stream, this.#codings) : stream)).then(
-      (content) => {
-        this.#end();
-        this.resolve({ ...(this.#reply as Reply), ...content });
-      },
-      (error: unknown) => this.onError(error),
-    );
+    for (const chunk of this.#chunks) stream.push(chunk);
+    this.#consume(this.#limited(this.#codings ? decodeStream(stream, this.#codings) : stream))
+      .finally(() => (this.#stream = undefined))
+      .then(
+        (content) => {
+          this.#end();
+          this.resolve({ ...(this.#reply as Reply), ...content });
+        },
+        (error: unknown) => {
+          if (this.#failure || this.#mode === 'stream' || codeOf(error) !== 'BAD_ENCODING') throw error;
+          // The decoder of whole bodies forgives more.
+          this.#mode = 'whole';
+          if (this.#connection) this.#resume();
+          else this.#finishWhole();
+        },
+      )
+      .catch((error: unknown) => this.onError(error));
   }
 
   async #consume(chunks: AsyncIterable<Buffer>): Promise<PageInit> {

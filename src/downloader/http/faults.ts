@@ -29,6 +29,14 @@ export class Fault extends SilklineError {
   }
 }
 
+export function tooLarge(limit: number, setter: 'setMaxPageSize' | 'setMaxFileSize'): Fault {
+  return new Fault('TOO_LARGE', `the body is larger than ${limit} bytes; site.${setter} raises the limit`);
+}
+
+export function timedOut(timeOut: number): Fault {
+  return new Fault('TIMEOUT', `timed out after ${timeOut} ms; site.setTimeOut raises the limit`);
+}
+
 /** What a downloader throws for anything that went wrong on the way to `url`. */
 export function downloadError(url: string, error: unknown): PageError | SkipError {
   if (error instanceof SkipError) return new SkipError(error.reason, `${url}: ${error.message}`);

@@ -81,9 +81,9 @@ export class HostHealth {
     this.#refusals = 0;
     this.#usualTime ||= took;
     if (took > SLOW_FACTOR * this.#usualTime + SLOW_MARGIN) return this.#servedSlowly(took, time);
-    this.#usualTime += (took - this.#usualTime) / MEMORY;
     this.#slowAnswers = 0;
     if (this.#concurrency < Infinity) this.#speedUp();
+    else this.#usualTime += (Math.min(took, 2 * this.#usualTime + 10) - this.#usualTime) / MEMORY;
   }
 
   #count(refused: 0 | 1): void {

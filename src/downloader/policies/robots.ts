@@ -7,7 +7,7 @@ import type { Page } from '../../core/page.js';
 import type { RequestData } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';
 import { answerOf } from '../../core/step.js';
-import { PartialRequest } from '../http/body-rules.js';
+import { PartialRequest } from '../http/inner-requests.js';
 import type { HeadersPolicy } from './headers.js';
 import { type HostPaces, UNLIMITED } from './host-paces.js';
 import { nextHop, targetOf } from './redirects.js';
@@ -29,7 +29,8 @@ const NO_RULES = new RobotsRules(Buffer.alloc(0), '');
 /** What is known of one origin's robots.txt. */
 type Knowledge =
   | { kind: 'rules'; rules: RobotsRules; until: number }
-  | { kind: 'unavailable'; code: string; problem: string; status?: number; cause?: unknown; until: number }
+  /** Another downloader, such as one with a proxy, may fare better. */
+  | { kind: 'unavailable'; error: PageError; downloader: string | undefined; until: number }
   /** Between two fetches. `hop` is where a redirect has led. */
   | { kind: 'unread'; failures: number; hop?: RequestData; until: number };
 
@@ -55,7 +56,7 @@ export class RobotsPolicy implements Policy {
     const { origin } = request.address;
     if (pathOf(request) === '/robots.txt') return undefined;
     let known = this.#known.get(origin.href);
-    if (known && known.until < now()) known = undefined;
+    if (known && !holdsFor(known, request)) known = undefined;
     if (known && known.kind !== 'unread') return this.#judge(request, known);
     if (request.data.cleared) return undefined;
     if (this.#fetching.has(origin.href)) return { kind: 'later', request, delay: STEP_ASIDE };
@@ -64,8 +65,13 @@ export class RobotsPolicy implements Policy {
 
   #judge(request: Request, known: Exclude<Knowledge, { kind: 'unread' }>): Outcome | undefined {
     const { href, origin } = request.address;
-    if (known.kind === 'unavailable')
-      return { kind: 'failed', error: new PageError(known.code, href, known.problem, known) };
+    if (known.kind === 'unavailable') {
+      const { code, problem, status, cause } = known.error;
+      return {
+        kind: 'failed',
+        error: new PageError(code, href, `while reading robots.txt: ${problem}`, { status, cause }),
+      };
+    }
     const gap = crawlDelayIn(known);
     if (gap > 0) this.paces.limit(origin.host, 'robots', { gap, concurrency: Infinity });
     if (known.rules.allows(pathOf(request))) return undefined;
@@ -98,7 +104,7 @@ export class RobotsPolicy implements Policy {
       known =
         thrown instanceof SkipError
           ? allowing(NO_RULES)
-          : this.#failed(failureIn('downloader', fetch.getUrl(), thrown), unread.failures);
+          : this.#failed(failureIn('downloader', fetch.getUrl(), thrown), fetch, unread.failures);
     } finally {
       this.#fetching.delete(origin.href);
     }
@@ -130,6 +136,7 @@ export class RobotsPolicy implements Policy {
       const problem = `it answered ${status}, so nothing on this host may be fetched for now`;
       return this.#failed(
         new PageError('ROBOTS_UNAVAILABLE', fetch.getUrl(), problem, { status, retryable: true }),
+        fetch,
         failures,
       );
     }
@@ -142,18 +149,15 @@ export class RobotsPolicy implements Policy {
     return { kind: 'unread', failures, hop: nextHop(fetch, status, target).data, until: Infinity };
   }
 
-  #failed({ code, problem, status, cause, retryable }: PageError, failures: number): Knowledge {
-    if (retryable && failures < this.context.task.getSite().getRetryTimes())
-      return { kind: 'unread', failures: failures + 1, until: Infinity };
-    return {
-      kind: 'unavailable',
-      code,
-      problem: `while reading robots.txt: ${problem}`,
-      status,
-      cause,
-      until: now() + FAILURE_LASTS,
-    };
+  #failed(error: PageError, fetch: Request, failures: number): Knowledge {
+    const mayRetry = error.retryable && failures < this.context.task.getSite().getRetryTimes();
+    if (mayRetry) return { kind: 'unread', failures: failures + 1, until: Infinity };
+    return { kind: 'unavailable', error, downloader: fetch.data.downloader, until: now() + FAILURE_LASTS };
   }
+}
+
+function holdsFor(known: Knowledge, request: Request): boolean {
+  return known.until > now() && (known.kind !== 'unavailable' || known.downloader === request.data.downloader);
 }
 
 function allowing(rules: RobotsRules): Knowledge {

@@ -18,7 +18,23 @@ export interface AxiosLike {
 }
 
 // axios in one file and without its Node adapter, which ours replaces. It loads in a fraction of the time.
-export const axiosCore = onFirstUse<typeof Axios>('axios/dist/browser/axios.cjs');
+const axiosCore = onFirstUse<typeof Axios>('axios/dist/browser/axios.cjs');
+
+type Send = (call: Call) => Promise<Reply>;
+
+/** It has no defaults to merge and no transforms to run. */
+let bareAxios: Axios.Axios | undefined;
+
+/** Takes a call through our own instance. Nothing intercepts the reply, so it comes back whole and is not copied. */
+export async function requestPlain(call: Call, send: Send): Promise<Reply> {
+  const adapter: Axios.AxiosAdapter = async ({ headers, data }) => {
+    const reply = await send({ ...call, headers: headers.toJSON() as Call['headers'], body: data as Call['body'] });
+    return { status: reply.status, data: reply } as Axios.AxiosResponse;
+  };
+  const { address, method, headers, body } = call;
+  bareAxios ??= new (axiosCore().Axios)();
+  return (await bareAxios.request<Reply>({ url: address.href, method, headers, data: body, adapter })).data;
+}
 
 /** The TLS settings of an instance's agent. An agent that does more, such as proxying, would be bypassed, so it is refused. */
 export function tlsOptionsOf(axios: AxiosLike): TlsOptions {
@@ -34,11 +50,7 @@ export function tlsOptionsOf(axios: AxiosLike): TlsOptions {
 }
 
 /** Takes a call through a user's instance: its defaults and interceptors shape what `send` gets and what comes back. */
-export async function requestThrough(
-  axios: AxiosLike,
-  call: Call,
-  send: (call: Call) => Promise<Reply>,
-): Promise<PageInit> {
+export async function requestThrough(axios: AxiosLike, call: Call, send: Send): Promise<PageInit> {
   let reply: Reply | undefined;
   const adapter: Axios.AxiosAdapter = async (config) => {
     reply = await send(configured(call, config, axios.getUri(config)));
