@@ -1,6 +1,7 @@
 import { checkOptionNames } from '../core/checks.js';
 import type { Page } from '../core/page.js';
 import { checkSelector } from '../selector/check.js';
+import { distinctLinks } from './distinct-links.js';
 import { compileUrlPattern, type UrlPattern } from './url-pattern.js';
 
 /** Which of a page's links to follow. A pattern is looked for anywhere in the absolute URL, less its fragment. */
@@ -56,16 +57,10 @@ export class LinkRules {
   linksOf(page: Page): string[] {
     if (!page.isHtml()) return [];
     const html = page.getHtml();
-    const distinct = new Set<string>();
-    for (const link of (this.#region === undefined ? html : html.css(this.#region)).links().all()) {
-      const hash = link.indexOf('#');
-      distinct.add(hash < 0 ? link : link.slice(0, hash));
-    }
-    return [...distinct].filter((url) => this.#passes(url));
+    return distinctLinks(this.#region === undefined ? html : html.css(this.#region)).filter((url) => this.#passes(url));
   }
 
   #passes(url: string): boolean {
-    if (!url.startsWith('https://') && !url.startsWith('http://')) return false;
     if (this.#skipBinary && isBinary(url)) return false;
     const isFound = (pattern: RegExp): boolean => pattern.test(url);
     return (this.#allow.length === 0 || this.#allow.some(isFound)) && !this.#deny.some(isFound);

@@ -4,6 +4,10 @@ import { compileExact } from '../selector/regex.js';
 /** A regular expression for URLs. A string is compiled as written: case matters, and Java's spellings work. */
 export type UrlPattern = string | RegExp;
 
+const RUN = `[^"'#]*`;
+/** An escape, a character class, a `*` with the plain text up to the next one, or a lone `.` or `*`. */
+const WILDCARD_TOKEN = /\\.|\[(?:\\.|[^\\\]])*\]|\*([\w/.=&:%-]*)(?=\*)|[.*]/g;
+
 /** Without the flags that make a RegExp remember where it stopped. */
 function stateless({ source, flags }: RegExp): RegExp {
   return new RegExp(source, flags.replace(/[gy]/g, ''));
@@ -18,9 +22,11 @@ export function compileUrlPattern(pattern: UrlPattern): RegExp {
 
 /** Compiles a regular expression in which `.` is literal, and `*` is any run without quotes or `#`. */
 export const compileWildcard = compileOnce('URL pattern', (pattern) => {
-  const source = pattern.replace(/\\.|\[(?:\\.|[^\\\]])*\]|[.*]/g, (token) =>
-    token === '.' ? '\\.' : token === '*' ? `[^"'#]*` : token,
-  );
+  const source = pattern.replace(WILDCARD_TOKEN, (token, between: string | undefined, at: number) => {
+    if (between === undefined) return token === '.' ? '\\.' : token === '*' ? RUN : token;
+    // The first place that fits will do when another run follows. Trying the others is polynomial on a long link.
+    return `(?=(?<run${at}>${RUN}?${between.replaceAll('.', '\\.')}))\\k<run${at}>`;
+  });
   // A leading run would otherwise be tried again from every character of a link that does not match.
   return stateless(compileExact(pattern.startsWith('*') ? `^${source}` : source).regex);
 });

@@ -193,6 +193,15 @@ test('target pages make models, help pages only links, and a region narrows eith
   expect(await itemsOf(Product, html)).toEqual([{ name: 'Tie' }]);
 });
 
+test('a pattern of many runs takes the longest match, and gets past a long link that almost fits', async () => {
+  @TargetUrl('http://shop.test/*/*/*/*.html')
+  class Deep {
+    @ExtractBy('//h1') name!: string;
+  }
+  const { links } = await extract(Deep, pageOf('', ['/a/b/c.html', '/a/b/c/d.html/e.html?f', '/x'.repeat(8000)]));
+  expect(links).toEqual(['http://shop.test/a/b/c/d.html/e.html']);
+});
+
 describe('a faulty model is refused when it is registered', () => {
   test('for a selector or pattern', () => {
     class BadField {
