@@ -133,7 +133,7 @@ export class Crawl {
     const counts = (this.#lastCounts = countsOf(state));
     // A crawl that was stopped is not over, so it has missed nothing yet.
     const missed = brokenField ? [brokenField] : reason === 'stopped' ? [] : missedIn(counts, expectations);
-    const isUntouched = reason === 'finished' && this.loop.polled === 0;
+    const isUntouched = reason === 'finished' && !this.loop.sawWork;
     const hasRequests = (state.counters.get('total') ?? 0) > 0;
     const alreadyComplete = isUntouched && hasRequests && state.run.resumed;
     const logger = task.getLogger();

@@ -21,8 +21,8 @@ export interface LoopParts {
 /** Polls the scheduler and keeps up to `threads` visits going, until nothing is left or it is told to stop. */
 export class RunLoop {
   readonly alarm = new Alarm();
-  /** Requests handed to a visitor so far. */
-  polled = 0;
+  /** Whether any poll has found work, be it another worker's. */
+  sawWork = false;
   /** The first error that stopped the crawl. */
   failure: { error: unknown } | undefined;
   #inbox: Request[] = [];
@@ -54,6 +54,7 @@ export class RunLoop {
           continue;
         }
         const idle = scheduler.whyEmpty();
+        this.sawWork ||= idle.kind !== 'finished';
         if (this.#active === 0) committer.hurry(idle.kind !== 'waiting');
         const isOver = idle.kind === 'finished' && this.#active === 0 && committer.isEmpty && this.#inbox.length === 0;
         if (isOver && (this.exitWhenComplete || idle.reason === 'max-pages')) return idle.reason;
@@ -70,7 +71,7 @@ export class RunLoop {
       this.alarm.ring();
     };
     this.#active++;
-    this.polled++;
+    this.sawWork = true;
     void visitor.visit(request).then(
       (ending) => {
         if (ending) committer.add(ending);
