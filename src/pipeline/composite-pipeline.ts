@@ -12,11 +12,16 @@ export interface SubPipeline extends Omit<Pipeline, 'process'> {
   processResult(resultItems: ResultItems, task: Task): MaybePromise<MatchOther | void>;
 }
 
+interface PartsCheckpoint {
+  run: string;
+  parts: Checkpoint[];
+}
+
 /** Gives each item to the parts that match its request, in order. */
 export class CompositePipeline implements Pipeline {
   #parts: SubPipeline[] = [];
   readonly #opened: SubPipeline[] = [];
-  #checkpoints: Checkpoint[] = [];
+  #checkpoint!: PartsCheckpoint;
   /** How many parts are done with an item, so that a retry after an outage repeats none of them. */
   readonly #progress = new WeakMap<ResultItems, number>();
 
@@ -42,10 +47,12 @@ export class CompositePipeline implements Pipeline {
   }
 
   async open(task: Task, checkpoint?: Checkpoint): Promise<void> {
-    this.#checkpoints = [...((checkpoint as Checkpoint[] | undefined) ?? [])];
+    const stored = checkpoint as PartsCheckpoint | undefined;
+    const run = task.getRun().id;
+    this.#checkpoint = { run, parts: stored?.run === run ? [...stored.parts] : [] };
     try {
       for (const [index, part] of this.#parts.entries()) {
-        await part.open?.(task, this.#checkpoints[index] ?? undefined);
+        await part.open?.(task, stored?.parts[index] ?? undefined);
         this.#opened.push(part);
       }
     } catch (error) {
@@ -70,7 +77,7 @@ export class CompositePipeline implements Pipeline {
   /** Parts that may reject pages go first, as pipelines do. */
   async flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
     const rejected = new Map<PageRef, unknown>();
-    const checkpoints = this.#checkpoints;
+    const checkpoints = this.#checkpoint.parts;
     for (const mayReject of [true, false]) {
       for (const [index, part] of this.#parts.entries()) {
         if ((part.mayReject ?? false) !== mayReject) continue;
@@ -82,7 +89,7 @@ export class CompositePipeline implements Pipeline {
         checkpoints[index] = result?.checkpoint ?? checkpoints[index];
       }
     }
-    return { checkpoint: checkpoints, rejected };
+    return { checkpoint: this.#checkpoint, rejected };
   }
 
   /** Closes every part, and then throws the first error. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
-import { chmod, mkdtemp, open, readdir, rename, rm, stat, truncate, writeFile } from 'node:fs/promises';
+import { chmod, mkdtemp, open, rename, rm, rmdir, stat, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Checkpoint, FlushResult, Pipeline } from '../core/contracts.js';
@@ -82,8 +82,8 @@ export class CsvPipeline implements Pipeline {
         await this.#spool.close();
         await this.#stream?.close();
       }
-      const isSpent = this.#flushed && this.#run.state === 'memory';
-      if (isSpent || (await readdir(this.#folder)).length === 0) await rm(this.#folder, { recursive: true });
+      if (this.#flushed && this.#run.state === 'memory') await rm(this.#folder, { recursive: true });
+      else await this.#dropEmptyFolder();
     });
   }
 
@@ -107,7 +107,15 @@ export class CsvPipeline implements Pipeline {
     // Whoever deletes the CSV file is done with its rows, but not with rows that never reached it.
     const isDiscarded =
       !this.#hash && existsSync(this.#spoolPath) && (await stat(this.#spoolPath)).size === stamp?.length;
-    this.#spool = await OutputFile.open(this.#spoolPath, { run, checkpoint, replace: this.#replace || isDiscarded });
+    const replace = this.#replace || isDiscarded;
+    this.#spool = await OutputFile.open(this.#spoolPath, { run, checkpoint, replace }).catch(async (error: unknown) => {
+      await this.#dropEmptyFolder();
+      throw error;
+    });
+  }
+
+  async #dropEmptyFolder(): Promise<void> {
+    await rmdir(this.#folder).catch(() => {});
   }
 
   get #spoolPath(): string {
@@ -142,7 +150,7 @@ export class CsvPipeline implements Pipeline {
       await writeFile(draft, csvOf(path, length), { flush: true });
       if (existsSync(this.#path)) await chmod(draft, (await stat(this.#path)).mode);
       const hashes = [await hashOf(draft), found];
-      await writeWhole(this.#stampPath, JSON.stringify({ format: FORMAT, ...source, hashes }), true);
+      await writeWhole(this.#stampPath, JSON.stringify({ format: FORMAT, ...source, hashes }), 'file');
       await syncFolder(this.#folder);
       await rename(draft, this.#path);
       await syncFolder(dirname(this.#path));

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import type { Run } from '../core/task.js';
 
 /** Makes the names in a folder survive a power cut. Windows has no such call, and needs none. */
 export async function syncFolder(folder: string): Promise<void> {
@@ -7,11 +9,12 @@ export async function syncFolder(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** Writes by way of a draft, so that the file is always either whole or as it was. `flush` waits for the disk. */
-export async function writeWhole(path: string, text: string, flush: boolean): Promise<void> {
-  const draft = `${path}.draft`;
+/** Writes by way of a draft, so that the file is always either whole or as it was. */
+export async function writeWhole(path: string, text: string, state: Run['state']): Promise<void> {
+  // A fixed name is reused after a kill, but workers may be writing the same file at once.
+  const draft = `${path}.${state === 'shared' ? randomUUID() : 'draft'}`;
   try {
-    await writeFile(draft, text, { flush });
+    await writeFile(draft, text, { flush: state !== 'memory' });
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { constants } from 'node:fs';
-import { access, mkdir } from 'node:fs/promises';
+import { constants, existsSync } from 'node:fs';
+import { access, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Pipeline } from '../core/contracts.js';
 import type { PageRef, ResultItems } from '../core/result-items.js';
-import type { Task } from '../core/task.js';
+import type { Run, Task } from '../core/task.js';
 import { listingOf } from './console-pipeline.js';
 import { syncFolder, writeWhole } from './durable-files.js';
 import { toJsonLine } from './json-line.js';
@@ -20,7 +20,7 @@ abstract class FolderPipeline implements Pipeline {
   readonly #root: string;
   readonly #items = new Staged<{ key: string | undefined; text: string }>();
   #folder!: string;
-  #isDurable = false;
+  #state!: Run['state'];
 
   protected constructor(
     path: string,
@@ -32,7 +32,7 @@ abstract class FolderPipeline implements Pipeline {
 
   open(task: Task): Promise<void> {
     const folder = (this.#folder = join(this.#root, task.getUUID() && safeName(task.getUUID())));
-    this.#isDurable = task.getRun().state !== 'memory';
+    this.#state = task.getRun().state;
     return writingTo(folder, () => mkdir(folder, { recursive: true }).then(() => access(folder, constants.W_OK)));
   }
 
@@ -44,22 +44,25 @@ abstract class FolderPipeline implements Pipeline {
   }
 
   flush(pages: readonly PageRef[]): Promise<void> {
-    const files = new Map<string, string>();
-    for (const page of pages) {
-      let count = 0;
-      for (const { key, text } of this.#items.of(page))
-        files.set(key ?? (++count > 1 ? `${page.key}-${count}` : page.key), text);
-    }
     return writingTo(this.#folder, async () => {
+      const files = new Map<string, string>();
+      for (const page of pages) {
+        let count = 0;
+        for (const { key, text } of this.#items.of(page)) files.set(this.#pathOf(key ?? nameOf(page, ++count)), text);
+        // The page may have had more items last time.
+        for (let stale; existsSync((stale = this.#pathOf(nameOf(page, ++count))));) await rm(stale, { force: true });
+      }
       const queue = files.entries();
-      const writeSome = async (): Promise<void> => {
-        for (const [name, text] of queue)
-          await writeWhole(join(this.#folder, name + this.extension), text, this.#isDurable);
-      };
-      const writers = Array.from({ length: FILES_AT_ONCE }, writeSome);
+      const writers = Array.from({ length: FILES_AT_ONCE }, async () => {
+        for (const [path, text] of queue) await writeWhole(path, text, this.#state);
+      });
       await Promise.allSettled(writers).then(() => Promise.all(writers));
-      if (this.#isDurable && files.size > 0) await syncFolder(this.#folder);
+      if (this.#state !== 'memory' && files.size > 0) await syncFolder(this.#folder);
     });
+  }
+
+  #pathOf(name: string): string {
+    return join(this.#folder, name + this.extension);
   }
 }
 
@@ -75,6 +78,10 @@ export class JsonFilePipeline extends FolderPipeline {
   constructor(path: string) {
     super(path, '.json', (resultItems) => toJsonLine(resultItems.getAll()));
   }
+}
+
+function nameOf(page: PageRef, nth: number): string {
+  return nth === 1 ? page.key : `${page.key}-${nth}`;
 }
 
 /** The text itself if it is a safe name; else what is safe of it, and a hash that keeps it apart from every other. */

@@ -5,6 +5,8 @@ import { codeOf, type Connection, type Driver, exactInteger, type SqlRow } from 
 import { isBusy, Sqlite, type SqliteValue } from './sqlite.js';
 
 const CACHE_KIB = 65_536;
+/** Each batch touches pages all over an index. The longer the log, the fewer times each is copied to the file. */
+const LOG_PAGES = 16_384;
 const LONGEST_PAUSE = 20;
 
 class SqliteConnection implements Connection {
@@ -16,8 +18,11 @@ class SqliteConnection implements Connection {
   async connect(): Promise<void> {
     mkdirSync(dirname(this.path), { recursive: true });
     this.#sqlite = new Sqlite(this.path);
+    await this.query('PRAGMA journal_mode = WAL', []);
     // FULL, since a crawl's state must never acknowledge rows that a power cut could still take.
-    await this.query(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}`, []);
+    this.#sqlite?.exec(
+      `PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = ${LOG_PAGES}`,
+    );
   }
 
   /** Waits for another process's lock with timers: SQLite's own wait would stall every download. */
@@ -44,15 +49,19 @@ class SqliteConnection implements Connection {
 
   #queryNow(text: string, values: readonly unknown[]): SqlRow[] {
     if (!this.#sqlite) throw new Error('the connection is closed');
-    if (/^(?:BEGIN|COMMIT|ROLLBACK|PRAGMA journal_mode =)/.test(text)) {
-      this.#sqlite.exec(text);
-      return [];
-    }
+    if (isSeveralStatements(text)) throw new Error('give one statement at a time');
     const rows = this.#sqlite.query(text, values.map(bindable));
     for (const row of rows)
       for (const name in row) if (typeof row[name] === 'bigint') row[name] = exactInteger(row[name]);
     return rows;
   }
+}
+
+/** SQLite would run the first and pass over the rest in silence. A trigger's body has semicolons of its own. */
+function isSeveralStatements(text: string): boolean {
+  if (!text.includes(';')) return false;
+  const bare = text.replace(/'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*]|--.*|\/\*[^]*?\*\//g, ' ');
+  return /;\s*[^\s;]/.test(bare) && !/^\s*CREATE\s+(?:TEMP\w*\s+)?TRIGGER\b/i.test(bare);
 }
 
 /** libsql binds every number as a REAL, so whole ones go as bigints. */

@@ -42,11 +42,15 @@ export interface Dialect {
   hasNaN: boolean;
   /** Whether a dot in a table's name follows a schema. */
   hasSchemas: boolean;
+  /** Whether the driver prepares a statement once, and keeps it. */
+  keepsStatements: boolean;
   quote(name: string): string;
   /** Whether the database keeps this name for a column just as it is. */
   takesName(name: string): boolean;
   /** The markers for `count` values, of which `before` precede them in the statement. */
   markers(count: number, before: number): string;
+  /** The test that a column holds one of these texts, and the test's values. */
+  isOneOf(texts: string[]): [string, unknown[]];
   /** Text, and JSON text, as the database can store it. */
   text(text: string): string;
   json(json: string): string;
@@ -95,6 +99,10 @@ export function doubleQuoted(name: string): string {
 
 export function questionMarks(count: number): string {
   return '?,'.repeat(count).slice(0, -1);
+}
+
+export function inList(texts: string[]): [string, unknown[]] {
+  return [`IN (${questionMarks(texts.length)})`, texts];
 }
 
 /** The upsert clause that PostgreSQL and SQLite share. */

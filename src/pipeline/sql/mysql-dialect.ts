@@ -5,6 +5,7 @@ import {
   type Column,
   columnOf,
   type Dialect,
+  inList,
   type Kind,
   kindOfType,
   markOf,
@@ -59,10 +60,12 @@ function definitionOf(column: Column, isMaria: boolean): string {
 export const mysql: Dialect = {
   hasNaN: false,
   hasSchemas: true,
+  keepsStatements: true,
   quote,
   takesName: (name) =>
     name.length <= MAX_NAME_LENGTH && !/\s$|[\u{10000}-\u{10ffff}]/u.test(name) && !SYSTEM_COLUMNS.test(name),
   markers: questionMarks,
+  isOneOf: inList,
   text: (text) => text,
   json: (json) => json,
 

@@ -56,6 +56,7 @@ function actionOf({ column, from }: Change): string {
 export const postgres: Dialect = {
   hasNaN: true,
   hasSchemas: true,
+  keepsStatements: false,
   quote: doubleQuoted,
   takesName: (name) => Buffer.byteLength(name) <= MAX_NAME_BYTES && !SYSTEM_COLUMNS.test(name),
   markers(count, before) {
@@ -63,6 +64,8 @@ export const postgres: Dialect = {
     for (let nth = 2; nth <= count; nth++) markers += `,$${before + nth}`;
     return markers;
   },
+  // Shown a long list, the planner reads the whole of a table that it has not analysed yet. The subquery hides the length.
+  isOneOf: (texts) => ['= ANY ((SELECT $1::text[])::text[])', [texts]],
   text: (text) => text.replaceAll('\0', NUL_SYMBOL),
   json: (json) => json.replace(/\\(?:\\|u0000)/g, (escape) => (escape === '\\\\' ? escape : NUL_SYMBOL)),
 

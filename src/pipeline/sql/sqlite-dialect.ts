@@ -2,6 +2,7 @@ import {
   type Column,
   type Dialect,
   doubleQuoted,
+  inList,
   type Kind,
   kindOfType,
   onConflictUpdate,
@@ -24,9 +25,11 @@ function definitionOf({ name, kind }: Column): string {
 export const sqlite: Dialect = {
   hasNaN: false,
   hasSchemas: false,
+  keepsStatements: true,
   quote: doubleQuoted,
   takesName: () => true,
   markers: questionMarks,
+  isOneOf: inList,
   text: (text) => text,
   json: (json) => json,
   // A transaction has the whole file.

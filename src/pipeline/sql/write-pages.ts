@@ -1,6 +1,6 @@
 import type { Transaction } from '../../storage/session.js';
 import { type Cell, valueFor } from './cells.js';
-import type { Column } from './dialect.js';
+import type { Column, Dialect } from './dialect.js';
 import { type Group, Groups, mergedByKey, type Row } from './rows.js';
 import { FIRST_SEEN, LAST_SEEN, PAGE, type Table } from './table.js';
 
@@ -22,9 +22,8 @@ export async function writePages(table: Table, pages: readonly PageRows[], seenA
   const columns = await table.fit(groups);
   await table.database.transaction(async (transaction) => {
     if (!hasKey) {
-      const keys = pages.map(({ key }) => [key]);
-      if (seenAt) await carryFirstSeen(transaction, table, keys, groups);
-      for (const chunk of chunksOf(keys)) await transaction.run(`DELETE ${ofPages(table, chunk.length)}`, chunk.flat());
+      if (seenAt) await carryFirstSeen(transaction, table, pages, groups);
+      for (const [rows, values] of ofPages(table, pages)) await transaction.run(`DELETE ${rows}`, values);
     }
     for (const [index, group] of groups.entries()) await insert(transaction, table, group, columns[index]);
   });
@@ -42,22 +41,28 @@ function groupsOf({ options: { key } }: Table, pages: readonly PageRows[], times
   return groups.all();
 }
 
-function ofPages({ name, dialect }: Table, count: number): string {
-  return `FROM ${name} WHERE ${PAGE} IN (${dialect.markers(count, 0)})`;
+/** The end of a statement about these pages' rows, and its values, for as many statements as it takes. */
+function* ofPages({ name, dialect }: Table, pages: readonly PageRows[]): Generator<[string, unknown[]]> {
+  for (const chunk of chunksOf(
+    pages.map(({ key }) => [key]),
+    dialect,
+  )) {
+    const [test, values] = dialect.isOneOf(chunk.flat());
+    yield [`FROM ${name} WHERE ${PAGE} ${test}`, values];
+  }
 }
 
 /** With no key, nothing says which old row a new one succeeds, so all of them get the time that their page was first seen. */
 async function carryFirstSeen(
   transaction: Transaction,
   table: Table,
-  keys: string[][],
+  pages: readonly PageRows[],
   groups: Group[],
 ): Promise<void> {
   const firstSeen = new Map<Cell, Cell>();
-  for (const chunk of chunksOf(keys)) {
-    const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen ${ofPages(table, chunk.length)} GROUP BY ${PAGE}`;
-    for (const { page, seen } of await transaction.run<Record<string, Cell>>(select, chunk.flat()))
-      firstSeen.set(page, seen);
+  for (const [rows, values] of ofPages(table, pages)) {
+    const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen ${rows} GROUP BY ${PAGE}`;
+    for (const { page, seen } of await transaction.run<Record<string, Cell>>(select, values)) firstSeen.set(page, seen);
   }
   const place = table.extras.findIndex(({ name }) => name === FIRST_SEEN);
   for (const extras of groups.flatMap((group) => group.extras))
@@ -73,7 +78,7 @@ async function insert(transaction: Transaction, table: Table, group: Group, colu
     return values;
   });
   const tail = table.key.length > 0 ? upsertOf(table, columns) : '';
-  for (const chunk of chunksOf(rows)) {
+  for (const chunk of chunksOf(rows, dialect)) {
     const tuples = chunk.map((_, row) => `(${dialect.markers(names.length, row * names.length)})`);
     const values = ([] as unknown[]).concat(...chunk);
     await transaction.run(`INSERT INTO ${table.name} (${names.join()}) VALUES ${tuples.join()} ${tail}`, values);
@@ -92,14 +97,17 @@ function upsertOf({ name, key, dialect, options }: Table, columns: Column[]): st
   });
 }
 
-/** Splits rows into statements. Each has a power of two of them, so that a few prepared statements serve every batch. */
-function* chunksOf<Values extends unknown[]>(rows: readonly Values[]): Generator<Values[]> {
+/** Splits rows into statements. Where those are kept prepared, each has a power of two, so that a few serve every batch. */
+function* chunksOf<Values extends unknown[]>(rows: readonly Values[], dialect: Dialect): Generator<Values[]> {
   for (let from = 0; from < rows.length;) {
-    const most = Math.min(rows.length - from, MAX_ROWS, MAX_VALUES / rows[from].length);
+    const most = Math.min(rows.length - from, MAX_ROWS, Math.floor(MAX_VALUES / rows[from].length));
     let count = 1;
-    for (let size = sizeOf(rows[from]); count + 1 <= most && (size += sizeOf(rows[from + count])) <= MAX_CHARACTERS;)
-      count++;
-    yield rows.slice(from, (from += 2 ** Math.floor(Math.log2(count))));
+    for (let size = sizeOf(rows[from]); count < most; count++) {
+      size += sizeOf(rows[from + count]);
+      if (size > MAX_CHARACTERS) break;
+    }
+    if (dialect.keepsStatements) count = 2 ** Math.floor(Math.log2(count));
+    yield rows.slice(from, (from += count));
   }
 }
 
