@@ -25,7 +25,7 @@ local latest = tonumber(redis.call('HGET', KEYS[2], writer) or 0)
 if latest ~= serial - 1 then return latest end
 redis.call('HSET', KEYS[2], writer, serial)
 for i = 3, #ARGV, 2 do
-  if redis.call('HSETNX', KEYS[2], ARGV[i], 1) == 1 then
+  if ARGV[i] == '' or redis.call('HSETNX', KEYS[2], ARGV[i], 1) == 1 then
     for line in ARGV[i + 1]:gmatch('[^\\n]+') do redis.call('RPUSH', KEYS[1], line) end
   end
 end
@@ -78,9 +78,12 @@ export class RedisPipeline implements Pipeline {
   }
 
   async flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
+    // Only a stored crawl replays a page. In memory, one that comes again was asked for again.
+    const keyOf = ({ key }: PageRef): string =>
+      this.#run.state === 'memory' ? '' : Buffer.from(key, 'hex').toString('base64');
     const args = pages.flatMap((page) => {
       const lines = this.#lines.of(page);
-      return lines.length === 0 ? [] : [Buffer.from(page.key, 'hex').toString('base64'), lines.join('\n')];
+      return lines.length === 0 ? [] : [keyOf(page), lines.join('\n')];
     });
     try {
       if (args.length > 0 || isLast) await this.#append(args);
@@ -92,7 +95,7 @@ export class RedisPipeline implements Pipeline {
 
   async close(): Promise<void> {
     try {
-      // A run in memory cannot be resumed, so nobody will ask again which pages it wrote.
+      // A run in memory cannot be resumed, so nobody will ask again what it wrote.
       if (this.#run.state === 'memory') await this.#connection.run(DROP, [this.#pagesKey(this.#run.id)], []);
     } finally {
       this.#kept = [];

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { ConnectionOptions } from 'node:tls';
 import type { RedisOptions } from 'ioredis';
@@ -18,6 +19,7 @@ export interface RedisTarget {
 // `URL` takes neither a list of hosts nor a password that was typed without escapes.
 const FORM = /^redis(s?)(?:\+(sentinel|cluster))?:\/\/(?:(.*)@)?([^/?@]+)([^?@]*)(?:\?([^@]*))?$/is;
 const NODE = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i;
+const QUERY = /\?(?:ca|cert|key|servername|sentinel\w+|db)=/;
 const TLS_FILES = ['ca', 'cert', 'key'] as const;
 
 /** Reads a URL of any of the forms in docs/redis.md. No error quotes it, since it may hold a password. */
@@ -26,6 +28,7 @@ export function parseRedisUrl(url: string): RedisTarget {
   if (!match)
     throw badUrl('must look like redis://host:6379, with rediss for TLS, and +sentinel or +cluster for those');
   const [, secure, suffix = '', login = '', hosts, path, search = ''] = match;
+  if (QUERY.test(login)) throw badUrl('must have an @ in its query written as %40');
   const kind = suffix.toLowerCase();
   const query = Object.fromEntries(
     search
@@ -52,7 +55,9 @@ export function parseRedisUrl(url: string): RedisTarget {
   if (!kind && nodes.length > 1) throw badUrl('must start with redis+sentinel or redis+cluster to list several hosts');
 
   const [username, password] = login.includes(':') ? splitAt(':', login) : ['', unescape(login)];
-  const tls = secure ? tlsOf(query) : undefined;
+  // Hosted servers route by the name in the handshake, which Node sends only if it is told to.
+  const servername = query.servername || (kind || isIP(nodes[0].host) ? undefined : nodes[0].host);
+  const tls = secure ? tlsOf(query, servername) : undefined;
   const options = { username, password, db: Number(db), tls };
   const shown = `redis${secure}${kind && `+${kind}`}://${hosts}${path}`;
   if (kind === 'cluster') return { shown, options, nodes };
@@ -84,8 +89,8 @@ function nodeOf(text: string, defaultPort: number): { host: string; port: number
   return { host: address ?? name, port: Number(port) };
 }
 
-function tlsOf(query: Record<string, string>): ConnectionOptions {
-  const tls: ConnectionOptions = query.servername ? { servername: query.servername } : {};
+function tlsOf(query: Record<string, string>, servername: string | undefined): ConnectionOptions {
+  const tls: ConnectionOptions = { servername };
   for (const name of TLS_FILES) {
     try {
       if (query[name]) tls[name] = readFileSync(query[name], 'utf8');

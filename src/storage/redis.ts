@@ -82,7 +82,7 @@ function isReply(error: unknown): boolean {
   return error instanceof Error && error.name === 'ReplyError';
 }
 
-function connect({ options, nodes }: RedisTarget): { client: Client; ready: Promise<void> } {
+function connect({ options, nodes }: Omit<RedisTarget, 'shown'>): { client: Client; ready: Promise<void> } {
   const { Redis, Cluster } = createRequire(import.meta.url)('ioredis') as typeof IoRedis;
   const never = (): null => null;
   const common = { ...options, protocol: 2 as const, disableClientInfo: true, disconnectTimeout: 0 };
@@ -104,13 +104,25 @@ function connect({ options, nodes }: RedisTarget): { client: Client; ready: Prom
       });
   // `connect` only says that the connection closed. The reason comes as an event, as does a database that is not there.
   let reason: Error | undefined;
-  client.on('node error', (error: Error) => (reason ??= error));
+
   client.on('error', (error: Error) => (reason ??= error));
   const ready = within(CONNECT_TIMEOUT, client.connect()).then(
     () => (!nodes && isReply(reason) ? Promise.reject(reason) : undefined),
-    (error: unknown) => Promise.reject(reason ?? error),
+    (error: unknown) => failToConnect({ options, nodes }, reason ?? error),
   );
   return { client, ready };
+}
+
+/** Cluster and Sentinel clients keep to themselves why a server would not have them, so a plain client asks one. */
+async function failToConnect({ options, nodes }: Omit<RedisTarget, 'shown'>, error: unknown): Promise<never> {
+  const { tls, sentinels, sentinelUsername: username, sentinelPassword: password } = options;
+  const sentinel = messageOf(error).includes('Last error: Connection is closed') && sentinels?.[0];
+  const node = sentinel ? { username, password, tls, ...sentinel } : nodes && { ...options, ...nodes[0] };
+  if (node) {
+    const { client, ready } = connect({ options: node });
+    await ready.finally(() => client.disconnect());
+  }
+  throw error;
 }
 
 /** The time is spent in two halves, so that an answer which came while the event loop was blocked is still read. */

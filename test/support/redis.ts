@@ -21,7 +21,7 @@ export interface TestRedis {
   /** A connection for the test's own commands. */
   client: Redis;
   /** SIGKILL. The server's files stay. */
-  kill(): Promise<void>;
+  kill: () => Promise<void>;
   /** Starts a killed server again, on the same port and files. */
   restart(): Promise<void>;
   /** Ends the server and removes its files. */

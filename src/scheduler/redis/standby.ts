@@ -24,7 +24,8 @@ setInterval(() => {
     return;
   }
   const { Redis, Cluster } = require(ioredis);
-  client ??= (nodes ? new Cluster(nodes, { redisOptions: options }) : new Redis(options)).on('error', () => {});
+  const dnsLookup = (host, done) => done(null, host);
+  client ??= (nodes ? new Cluster(nodes, { redisOptions: options, dnsLookup }) : new Redis(options)).on('error', () => {});
   client.call('eval', command).catch(() => {});
 }, interval);
 `;

@@ -39,8 +39,8 @@ local function queue(key, mark, request, revisit)
   count('sequence')
   local entry = {
     key = key, tier = revisit and REVISIT or ORDINARY, sequence = countOf('sequence') * rule.direction,
-    depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0, host = request.host,
-    data = request.data, hop = false,
+    depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0,
+    host = request.firstHost or request.host, data = request.data, hop = false, firstHost = false,
   }
   countLeft(entry, 1)
   entries.set(key, entry)
@@ -116,8 +116,8 @@ local function fail(entry, mark, code, failure)
   mark.failed = true
   countFailure(code, 1)
   failures.set(entry.key, {
-    code = code, failure = failure, priority = entry.priority, host = entry.host, data = entry.data,
-    revisit = entry.revisit, depth = entry.depth,
+    code = code, failure = failure, priority = entry.priority, host = entry.firstHost or entry.host,
+    data = entry.data, revisit = entry.revisit, depth = entry.depth,
   })
   count('sequence')
   call('ZADD', FAILED, countOf('sequence'), entry.key)

@@ -85,14 +85,15 @@ end, function(key)
 end)
 
 -- A request that is queued or out. data is its JSON as it was accepted, and hop as it was last put back.
+-- host is the one that it goes to next, and firstHost that of data, if it has been redirected from there.
 local entries = hashTable(REQUESTS, function(text, key)
-  local tier, sequence, depth, priority, revisit, deaths, host, data, hop = unpacked(text)
+  local tier, sequence, depth, priority, revisit, deaths, host, data, hop, firstHost = unpacked(text)
   return {
     key = key, tier = tier, sequence = sequence, depth = depth, priority = priority, revisit = revisit,
-    deaths = deaths, host = host, data = data, hop = hop,
+    deaths = deaths, host = host, data = data, hop = hop, firstHost = firstHost,
   }
 end, function(e)
-  return pack(e.tier, e.sequence, e.depth, e.priority, e.revisit, e.deaths, e.host, e.data, e.hop)
+  return pack(e.tier, e.sequence, e.depth, e.priority, e.revisit, e.deaths, e.host, e.data, e.hop, e.firstHost)
 end)
 
 -- host is false once the host's slot has been given back, and finalKey until the request asks to deliver a page.

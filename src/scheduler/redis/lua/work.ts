@@ -63,6 +63,7 @@ local operations = {
     local lease = ownLease(key)
     if not lease then return end
     local entry = endLease(key, lease)
+    if host ~= entry.host then entry.firstHost = entry.firstHost or entry.host end
     entry.priority, entry.host, entry.hop = tonumber(priority), host, hop
     putBack(entry, tonumber(delay))
   end },
