@@ -9,6 +9,8 @@ import { NodeFactory, type Nodes } from './tree-adapter.js';
 /** How the text after a start tag is to be read. */
 export type Content = 'markup' | 'escapable' | 'raw' | 'script' | 'plain';
 
+type Stack = Parser<Nodes>['openElements'];
+
 const { TokenType } = Token;
 const PARAGRAPH = html.TAG_ID.P;
 
@@ -43,11 +45,15 @@ export class TreeBuilder extends Parser<Nodes> {
     this.#url = url;
     this.#maxSteps = SPARE_STEPS + length * 20;
     this.#elementsLeft = SPARE_ELEMENTS + length / 2;
-    // Only ever asked of `<p>`, by most block tags; it would search the whole stack when none is open.
-    const stack = this.openElements;
-    const search = stack.hasInButtonScope.bind(stack);
-    stack.hasInButtonScope = (id) => this.#paragraphs > 0 && search(id);
+    // Not a closure: V8 allocates one that is assigned to a property in old space, whence it would pin the tree.
+    this.openElements.hasInButtonScope = TreeBuilder.#hasParagraphInScope;
   }
+
+  /** Most block tags ask this, and parse5 would search its whole stack when no `<p>` is open. */
+  static readonly #hasParagraphInScope = function (this: Stack, id: html.TAG_ID): boolean {
+    const { handler } = this as unknown as { handler: TreeBuilder };
+    return handler.#paragraphs > 0 && (Object.getPrototypeOf(this) as Stack).hasInButtonScope.call(this, id);
+  };
 
   get allowsCdata(): boolean {
     return this.tokenizer.inForeignNode;
