@@ -3,11 +3,12 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compile } from './compile.js';
 import { isProvided, needsCompiling, sourceFileFor } from './resolution.js';
 
-// Node calls these for every `import`, on a thread of its own.
+// Node calls these for every `import`. They await nothing, so they serve as synchronous hooks too.
 
 export const resolve: ResolveHook = (specifier, context, next) => {
   const { parentURL } = context;
-  if (!parentURL?.startsWith('file:')) return next(specifier, context);
+  const isRequire = new Set(context.conditions).has('require');
+  if (isRequire || !parentURL?.startsWith('file:')) return next(specifier, context);
   const importer = fileURLToPath(parentURL);
   if (isProvided(specifier, importer)) return next(specifier, { ...context, parentURL: import.meta.url });
   const isRelative = /^\.\.?(?:\/|$)/.test(specifier) && !/[?#]/.test(specifier);
@@ -19,6 +20,6 @@ export const load: LoadHook = (url, context, next) => {
   const path = url.startsWith('file:') ? fileURLToPath(url) : '';
   if (!needsCompiling(path)) return next(url, context);
   const { code, format } = compile(path);
-  // With no source, CommonJS is left to `require`, where require-hooks.ts compiles it.
-  return { format, source: format === 'module' ? code : undefined, shortCircuit: true };
+  // Node leaves CommonJS to `require`, where require-hooks.ts compiles it.
+  return format === 'module' ? { format, source: code, shortCircuit: true } : next(url, { ...context, format });
 };

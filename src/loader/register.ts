@@ -1,8 +1,12 @@
-import { register } from 'node:module';
+import Module from 'node:module';
+import * as hooks from './hooks.js';
 import { hookRequire } from './require-hooks.js';
 
-// Importing this lets the thread load the user's TypeScript: `node --import ./dist/loader/register.js x.ts`.
+// Importing this lets the thread load the user's TypeScript: `node --import silkline/register x.ts`.
 
 process.setSourceMapsEnabled(true);
-register('./hooks.js', import.meta.url);
+// Node 20 has only `register`. Under it, later releases of Node 22 can no longer `require` an ES module.
+const { registerHooks } = Module as { registerHooks?: (synchronous: typeof hooks) => void };
+if (registerHooks) registerHooks(hooks);
+else Module.register('./hooks.js', import.meta.url);
 hookRequire();

@@ -6,8 +6,8 @@ import { messageOf } from '../../selector/errors.js';
 import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from './url-check.js';
 
 const DELIMITERS = ['\t', ';', ',', '|'];
-/** A lone `#` may head a column of row numbers. */
-const COMMENT = /^\s*#(?![\t;,|])/;
+/** A comment, or the fence around a pasted list. A lone `#` may head a column of row numbers. */
+const COMMENT = /^\s*(?:#(?![\t;,|])|```)/;
 const URL_HEADING = /^(?:(?:start|page)[ _-]?)?(?:url|link|address)s?$/i;
 
 /** A line that cannot be read in just one way. */
@@ -121,7 +121,10 @@ async function urlsInTable(lines: string[], first: number, delimiter: string): P
     relax_column_count: true,
     relax_quotes: true,
     ltrim: true,
-    on_record: (row: string[], { lines: number }) => void take(row, number - 1),
+    on_record: (row: string[], info) => {
+      take(row, info.lines - 1);
+      return null;
+    },
   });
   return urls;
 }

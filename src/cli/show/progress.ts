@@ -16,7 +16,6 @@ export function showProgress(spider: Spider, terminal: Terminal): () => void {
   const startedAt = performance.now();
   const samples = [{ at: startedAt, pages: 0 }];
   let isOver = false;
-  let timer: NodeJS.Timeout;
 
   const show = ({ pages, items, left, depthMax, failed }: CrawlCounts): void => {
     const latest = { at: performance.now(), pages: spider.getPageCount() };
@@ -38,7 +37,7 @@ export function showProgress(spider: Spider, terminal: Terminal): () => void {
     timer.refresh();
   };
 
-  timer = setTimeout(() => void tick(), live ? LIVE_INTERVAL : PLAIN_INTERVAL).unref();
+  const timer = setTimeout(() => void tick(), live ? LIVE_INTERVAL : PLAIN_INTERVAL).unref();
   return () => {
     isOver = true;
     clearTimeout(timer);
