@@ -24,6 +24,12 @@ const SPARE_STEPS = 400_000_000;
 const SPARE_ELEMENTS = 500_000;
 const DEEP = 128;
 
+/** Most block tags ask this, and parse5 would search its whole stack when no `<p>` is open. */
+function hasParagraphInScope(this: Stack, id: html.TAG_ID): boolean {
+  const { handler } = this as unknown as { handler: TreeBuilder };
+  return handler.mayHaveParagraph && (Object.getPrototypeOf(this) as Stack).hasInButtonScope.call(this, id);
+}
+
 /** parse5's tree builder, fed by the scanner. Well-nested content takes short cuts that give the same tree. */
 export class TreeBuilder extends Parser<Nodes> {
   readonly #factory: NodeFactory;
@@ -46,14 +52,12 @@ export class TreeBuilder extends Parser<Nodes> {
     this.#maxSteps = SPARE_STEPS + length * 20;
     this.#elementsLeft = SPARE_ELEMENTS + length / 2;
     // Not a closure: V8 allocates one that is assigned to a property in old space, whence it would pin the tree.
-    this.openElements.hasInButtonScope = TreeBuilder.#hasParagraphInScope;
+    this.openElements.hasInButtonScope = hasParagraphInScope;
   }
 
-  /** Most block tags ask this, and parse5 would search its whole stack when no `<p>` is open. */
-  static readonly #hasParagraphInScope = function (this: Stack, id: html.TAG_ID): boolean {
-    const { handler } = this as unknown as { handler: TreeBuilder };
-    return handler.#paragraphs > 0 && (Object.getPrototypeOf(this) as Stack).hasInButtonScope.call(this, id);
-  };
+  get mayHaveParagraph(): boolean {
+    return this.#paragraphs > 0;
+  }
 
   get allowsCdata(): boolean {
     return this.tokenizer.inForeignNode;
