@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../selector/errors.js';
 import { codeOf, type Connection, type Driver, exactInteger, type SqlRow } from './driver.js';
 import { isBusy, Sqlite, type SqliteValue } from './sqlite.js';
 
@@ -17,7 +18,14 @@ class SqliteConnection implements Connection {
 
   async connect(): Promise<void> {
     mkdirSync(dirname(this.path), { recursive: true });
-    this.#sqlite = new Sqlite(this.path);
+    try {
+      this.#sqlite = new Sqlite(this.path);
+    } catch (cause) {
+      if (!messageOf(cause).startsWith('ConnectionFailed')) throw cause;
+      throw new Error('the file cannot be opened; check that it is not a folder, and that you may write there', {
+        cause,
+      });
+    }
     await this.query('PRAGMA journal_mode = WAL', []);
     // FULL, since a crawl's state must never acknowledge rows that a power cut could still take.
     this.#sqlite?.exec(

@@ -70,7 +70,7 @@ export const mysql: Dialect = {
   json: (json) => json,
 
   async exclusively(transaction, table, work) {
-    const lock = 'SHA1(CONCAT_WS(?, DATABASE(), ?))';
+    const lock = 'SHA2(CONCAT_WS(?, DATABASE(), ?), 224)';
     const [{ taken }] = await transaction.run(`SELECT GET_LOCK(${lock}, ${LOCK_SECONDS}) AS taken`, [
       'silkline',
       table,
