@@ -1,5 +1,6 @@
+import type { Stats } from '../core/stats.js';
 import type { Spider } from '../spider.js';
-import { EXIT, exitCodeOf, isClosedPipe } from './exit.js';
+import { EXIT, exitCodeOf, exitCodeOfError, isClosedPipe } from './exit.js';
 import type { CrawlFlags } from './flags.js';
 import { showProgress } from './show/progress.js';
 import { summaryOf } from './show/summary.js';
@@ -33,12 +34,18 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
     metricsPort === undefined ? undefined : await (await import('../metrics.js')).serveMetrics(spider, metricsPort);
   if (metrics && !isQuiet) terminal.note(`Metrics are at ${metrics.url}`);
   const endProgress = isQuiet ? undefined : showProgress(spider, terminal);
-  const stats = await spider.run({ signal: stopper.signal }).finally(async () => {
+  let stats: Stats | undefined;
+  try {
+    stats = await spider.run({ signal: stopper.signal });
+  } catch (error) {
+    if (exitCodeOfError(error) !== EXIT.ok) throw error;
+  } finally {
     endProgress?.();
     await metrics?.close();
-  });
+  }
 
-  if (isClosedPipe(stdoutFailure)) return EXIT.ok;
+  // Ctrl-C also ends the program that reads our output, and that must not pass for success.
+  if (!stats || isClosedPipe(stdoutFailure)) return interruptedAt === undefined ? EXIT.ok : EXIT.interrupted;
   if (stdoutFailure) throw stdoutFailure;
   const exitCode = interruptedAt === undefined ? exitCodeOf(stats, flags.maxFailures ?? 0) : EXIT.interrupted;
   if (isQuiet) return exitCode;

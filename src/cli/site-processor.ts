@@ -18,6 +18,10 @@ export default class SiteProcessor implements PageProcessor {
     for (const field of xpath) this.#addField('xpath', field);
   }
 
+  get fieldNames(): string[] {
+    return [...new Set(['url', 'depth', 'status', 'title', ...this.#fields.keys()])];
+  }
+
   getSite(): Site {
     return Site.me().setStayOnSite(true);
   }

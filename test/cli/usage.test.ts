@@ -12,6 +12,7 @@ describe('a mistake on the command line', () => {
     [['--sleep', '1s'], /--sleep.*milliseconds/],
     [['--level-limit', '0'], /--level-limit 0 would fetch nothing/],
     [['--min-fill', 'price=90'], /price=0\.9/],
+    [['--css', 'price=p', '--min-fill', 'prise=0.9'], /--min-fill: there is no field "prise"/],
     [['--fresh', '--recrawl'], /--fresh.*--recrawl/],
     [['example.com'], /did you mean "https:\/\/example.com"/],
     [['--css', 'a[rel=next]'], /a name and a selector/],

@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
+import { UsageError } from '../../core/errors.js';
 import type { CrawlFlags, RowFlags } from '../flags.js';
 import { runSession } from '../session.js';
 import { buildSpider } from '../setup/build-spider.js';
+import SiteProcessor from '../site-processor.js';
 import type { Terminal } from '../terminal.js';
 
 const MOST_AUTOMATIC_WORKERS = 4;
@@ -9,8 +11,17 @@ const MOST_AUTOMATIC_WORKERS = 4;
 /** `silkline crawl`. Resolves to the exit code. */
 export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, terminal: Terminal): Promise<number> {
   const { follow, css, xpath } = flags;
+  checkFieldNames(new SiteProcessor(flags).fieldNames, flags);
   const module = new URL('../site-processor.js', import.meta.url).href;
   const spareWorkers = Math.min(availableParallelism() - 1, MOST_AUTOMATIC_WORKERS);
   const spider = await buildSpider({ module, args: [{ follow, css, xpath }], spareWorkers }, urls, flags);
   return runSession(spider, flags, terminal);
+}
+
+/** The rows' fields are known in advance here, so a mistyped one need not cost a crawl. */
+function checkFieldNames(known: string[], { key = [], minFill = {} }: CrawlFlags): void {
+  for (const [flag, names] of Object.entries({ '--key': key, '--min-fill': Object.keys(minFill) })) {
+    const unknown = names.find((name) => !known.includes(name));
+    if (unknown) throw new UsageError(`${flag}: there is no field "${unknown}"; the rows have ${known.join(', ')}`);
+  }
 }
