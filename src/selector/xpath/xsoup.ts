@@ -61,11 +61,17 @@ function isXsoupStep(step: Step): boolean {
   return isTag && step.predicates.every((predicate) => predicate.kind === 'constant' || testsAttributes(predicate));
 }
 
+function selectsElements(step: Step | undefined): boolean {
+  return step?.test.kind === 'name' && step.axis !== 'attribute' && step.axis !== 'namespace';
+}
+
 /** The reader that gives one string for each element in place of a path's last step, if a rule says so. */
 function finalReader({ from, steps }: Path): Reader | undefined {
   const last = steps.at(-1);
   if (last === undefined || steps.at(-2) === ANY_DEPTH || last.predicates.length > 0) return undefined;
   if (last.axis === 'child' && last.test.kind === 'text') return ownText;
+  // Read apart from the path, a call such as `allText()` lets the search for elements stop at the first.
+  if (last.axis === 'child') return selectsElements(steps.at(-2)) ? readerOf(last.test) : undefined;
   const attribute = attributeNameOf(last);
   if (attribute === undefined) return undefined;
   const read = attributeReader(attribute);
