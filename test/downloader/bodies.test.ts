@@ -107,6 +107,18 @@ test.each<[string, string, string | undefined]>([
     'HTTP/1.1 103 Early Hints\r\nlink: </a>\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\nold',
     undefined,
   ],
+  ['ends its lines with LF alone', 'HTTP/1.1 200 OK\ncontent-length: 3\n\nold', undefined],
+  ['has a folded header', 'HTTP/1.1 200 OK\r\na: 1\r\n 2\r\ncontent-length: 3\r\n\r\nold', undefined],
+  [
+    'has a control character in a cookie',
+    'HTTP/1.1 200 OK\r\nset-cookie: a=\x01b\r\ncontent-length: 3\r\n\r\nold',
+    undefined,
+  ],
+  [
+    'is chunked sloppily',
+    'HTTP/1.1 200 OK\r\ncontent-length: 3\r\ntransfer-encoding: chunked\r\n\r\n3 \r\nold\r\n0\r\n\r\n',
+    undefined,
+  ],
   ['has 100 KB of headers', `HTTP/1.1 200 OK\r\nx: ${'y'.repeat(100_000)}\r\ncontent-length: 3\r\n\r\nold`, undefined],
   ['has 1 MB of headers', `HTTP/1.1 200 OK\r\nx: ${'y'.repeat(1_000_000)}\r\n\r\n`, 'TOO_LARGE'],
   ['is shorter than it says', 'HTTP/1.1 200 OK\r\ncontent-length: 30\r\n\r\nold', 'CONNECTION_RESET'],
@@ -119,8 +131,9 @@ test.each<[string, string, string | undefined]>([
   ['is not HTTP', 'SSH-2.0-OpenSSH\r\n', 'BAD_RESPONSE'],
 ])('an answer that %s', async (_, raw, code) => {
   const port = await listen(createServer((socket) => socket.once('data', () => socket.end(raw))));
-  const { text, codes } = await crawl(`http://127.0.0.1:${port}/`, { site: quickSite().setObeyRobots(false) });
-  expect([text, codes]).toEqual(code ? [undefined, [code]] : ['old', []]);
+  const urls = ['a', 'b'].map((path) => `http://127.0.0.1:${port}/${path}`);
+  const { text, codes } = await crawl(urls, { site: quickSite().setObeyRobots(false) });
+  expect([text, codes]).toEqual(code ? [undefined, [code, code]] : ['old', []]);
 });
 
 describe('charsets', () => {

@@ -150,6 +150,14 @@ describe.runIf(needs(hasChromium, 'chromium'))('in Chromium', () => {
     expect(keys.sort()).toEqual(['cdn.test undefined', 'site.test k']);
   });
 
+  test('in a crawl that began on an intranet, only intranet pages may read it', async () => {
+    const code = 'result = await fetch("http://inside.test/data").then((answer) => answer.text(), () => "blocked")';
+    const { port } = await serveAll({ '/': `${scripted(code)}<a href="http://site.test/"></a>`, '/data': 'data' });
+    const { downloader: http } = stubNetwork((name) => (name === 'inside.test' ? '10.0.0.5' : PUBLIC), { 80: port });
+    const { pages } = await crawl('http://inside.test/', { downloader: new BrowserDownloader({ http, waitFor: 'p' }) });
+    expect(pages.map(resultOf)).toEqual(['data', 'blocked']);
+  });
+
   test("the built-in browser shares the default downloader's proxy and cache", async () => {
     const { url, hits } = await serveAll({
       '/': scripted('result = await (await fetch("/api")).text()'),

@@ -27,6 +27,18 @@ test('a crawl is replayed with no network: redirects, cookies, charsets, errors 
   expect([paths, pages[1].getRawText(), codes, hits]).toEqual([['/', '/latin'], 'é', ['NOT_CACHED', 'HTTP_404'], []]);
 });
 
+test('a replayed or disallowed page costs no sleep time', async () => {
+  const { url } = await serve(
+    ({ path }) => (path === '/robots.txt' ? 'User-agent: *\nDisallow: /no' : pageOf('', ['/a', '/b', '/no1', '/no2'])),
+    { robots: true },
+  );
+  const { using } = newCache();
+  await crawl(url, using());
+  const { stats } = await crawl(url, { ...using('replay'), site: quickSite().setSleepTime(20_000) });
+  expect([stats.pages, stats.skipped]).toEqual([3, { robots: 2 }]);
+  expect(stats.elapsed).toBeLessThan(15_000);
+});
+
 test('replay fetches only what is missing, and passing errors are not kept', async () => {
   let isDown = true;
   const server = await serve(({ path }) => (path === '/b' && isDown ? 503 : 'page'));

@@ -78,7 +78,8 @@ export class TabNetwork {
 
   async #requestFor(asked: TabRequest, address: Address): Promise<Request> {
     const parent = this.document.getRequest();
-    const startedPrivate = parent.data.startedPrivate ?? this.document.init.privateAddress ?? false;
+    // A public page's scripts may not read an intranet, even in a crawl that began there.
+    const startedPrivate = this.document.init.privateAddress ?? false;
     const inherited = Object.entries(parent.getOutgoingHeaders()).filter(([name]) => {
       if (name === 'user-agent' || name.startsWith('accept-')) return true;
       return address.origin.href === parent.address.origin.href && !FOR_THE_DOCUMENT.test(name);

@@ -25,15 +25,11 @@ type Send = (call: Call) => Promise<Reply>;
 /** It has no defaults to merge and no transforms to run. */
 let bareAxios: Axios.Axios | undefined;
 
-/** Takes a call through our own instance. Nothing intercepts the reply, so it comes back whole and is not copied. */
+/** Takes a call through our own instance. No interceptor reads the headers, so axios is spared copying them both ways. */
 export async function requestPlain(call: Call, send: Send): Promise<Reply> {
-  const adapter: Axios.AxiosAdapter = async ({ headers, data }) => {
-    const reply = await send({ ...call, headers: headers.toJSON() as Call['headers'], body: data as Call['body'] });
-    return { status: reply.status, data: reply } as Axios.AxiosResponse;
-  };
-  const { address, method, headers, body } = call;
+  const adapter: Axios.AxiosAdapter = () => send(call).then((data) => ({ data }) as Axios.AxiosResponse);
   bareAxios ??= new (axiosCore().Axios)();
-  return (await bareAxios.request<Reply>({ url: address.href, method, headers, data: body, adapter })).data;
+  return (await bareAxios.request<Reply>({ url: call.address.href, adapter })).data;
 }
 
 /** The TLS settings of an instance's agent. An agent that does more, such as proxying, would be bypassed, so it is refused. */

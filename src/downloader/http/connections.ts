@@ -1,6 +1,7 @@
 import type { Client } from 'undici';
 import { onFirstUse } from '../../selector/on-first-use.js';
 import type { Dialer, Route } from './dialer.js';
+import { forgiveSlips } from './leniency.js';
 
 /** Open sockets never exceed the downloads in progress by more than this. */
 const MAX_IDLE = 256;
@@ -34,6 +35,7 @@ export class Connection {
             this.#dialling = undefined;
             this.isPrivate = isPrivate;
             callback(null, socket);
+            forgiveSlips(socket);
           },
           (error: Error) => callback(error, null),
         );

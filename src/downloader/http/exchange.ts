@@ -12,6 +12,7 @@ import type { Connection, Connections } from './connections.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
+import { withoutTrailingBlanks } from './latin1.js';
 import { AbortableRequest, PartialRequest } from './inner-requests.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
@@ -203,7 +204,7 @@ function headersOf(raw: Buffer[]): ResponseHeaders {
   const headers: Record<string, string | string[]> = {};
   for (let i = 0; i < raw.length; i += 2) {
     const name = raw[i].toString('latin1').toLowerCase();
-    const value = raw[i + 1].toString('latin1');
+    const value = withoutTrailingBlanks(raw[i + 1].toString('latin1'));
     const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
     if (Array.isArray(earlier)) earlier.push(value);
     else headers[name] = earlier === undefined ? value : [earlier, value];

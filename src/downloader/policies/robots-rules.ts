@@ -1,4 +1,5 @@
 import { detach } from '../../selector/detach.js';
+import { withoutTrailingBlanks } from '../http/latin1.js';
 
 interface Rule {
   allows: boolean;
@@ -74,13 +75,6 @@ function groupFor(file: Buffer, token: string): Group {
 
 function tokenOf(userAgent: string): string {
   return /^[\w-]*/.exec(userAgent.trim())?.[0].toLowerCase() ?? '';
-}
-
-/** `trimEnd` would also take the byte A0, with which many UTF-8 characters end. */
-function withoutTrailingBlanks(text: string): string {
-  let end = text.length;
-  while (end > 0 && text.charCodeAt(end - 1) <= 0x20) end--;
-  return text.slice(0, end);
 }
 
 function ruleOf(pattern: string, allows: boolean): Rule {
