@@ -1,5 +1,6 @@
 import type { Pipeline } from '../../core/contracts.js';
 import { UsageError } from '../../core/errors.js';
+import { JsonLinesPipeline } from '../../pipeline/json-lines-pipeline.js';
 import type { Spider } from '../../spider.js';
 import { blaming, refuse } from '../flag-checks.js';
 import type { CrawlFlags } from '../flags.js';
@@ -39,10 +40,7 @@ function kindOf(target: string): Kind {
 async function pipelineFor(target: string, flags: CrawlFlags): Promise<Pipeline> {
   const { replace, table = 'items', key, seenTimes } = flags;
   const kind = kindOf(target);
-  if (kind === 'jsonl') {
-    const { JsonLinesPipeline } = await import('../../pipeline/json-lines-pipeline.js');
-    return new JsonLinesPipeline(target, { replace });
-  }
+  if (kind === 'jsonl') return new JsonLinesPipeline(target, { replace });
   if (kind === 'csv') {
     const { CsvPipeline } = await import('../../pipeline/csv-pipeline.js');
     return new CsvPipeline(target, { replace });

@@ -20,7 +20,7 @@ export function quote(text: string): string {
 export function problemWithUrl(text: string): string | undefined {
   if (startsAsUrl(text)) {
     if (text.length > MAX_URL_LENGTH) return `${quote(text)} is longer than ${MAX_URL_LENGTH} characters`;
-    return URL.canParse(text) ? undefined : `${quote(text)} is not a valid URL`;
+    return URL.parse(text) ? undefined : `${quote(text)} is not a valid URL`;
   }
   const guess = startsAsHostName(text) ? `; did you mean ${quote(`https://${text}`)}?` : '';
   return `${quote(text)} is not a URL to crawl: it must start with http:// or https://${guess}`;
