@@ -7,6 +7,10 @@ import { crawl, gapsOf, PUBLIC, quickSite, range, stubNetwork } from './support.
 const urlsOf = (url: string, count: number) => range(count).map((n) => `${url}/${n}`);
 const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
+function seeded(seed = 1) {
+  return () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
+
 /** A server that notes how many requests were in flight as each arrived. */
 async function serveCounting(answer: (inFlight: number, count: number) => Promise<Reply>) {
   const loads: number[] = [];
@@ -69,8 +73,7 @@ test('a host that slows down under load is given room, and sped up again', async
 });
 
 test('scattered faults neither slow a host down nor upset the counts', async () => {
-  let seed = 1;
-  const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+  const random = seeded();
   const server = await serve((_, response) => {
     const fault = random() < 0.1 ? Math.floor(random() * 6) : undefined;
     if (fault === undefined) return 'page';
@@ -87,6 +90,14 @@ test('scattered faults neither slow a host down nor upset the counts', async () 
   expect(pages.every((page) => page.getRawText() === 'page')).toBe(true);
   // Pausing for each refusal would take more than a minute.
   expect(stats.elapsed).toBeLessThan(30_000);
+});
+
+test.each([1, 32])('a bare 429 to one request in ten does not slow %i threads to a crawl', async (threads) => {
+  const random = seeded();
+  const { url } = await serve(() => (random() < 0.1 ? 429 : 'page'));
+  const { stats } = await crawl(urlsOf(url, 3000), { site: Site.me(), threads });
+  expect(stats.pages).toBeGreaterThan(2980);
+  expect(stats.elapsed).toBeLessThan(25_000);
 });
 
 test('connections are reused, and only so many stay open', async () => {

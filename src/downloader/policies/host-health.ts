@@ -6,6 +6,7 @@ const SILENCE = 800;
 const SLOW_FACTOR = 4;
 const SLOW_MARGIN = 200;
 const SLOW_RUN = 8;
+const REFUSAL_RUN = 5;
 /** Good answers between one doubling of the concurrency and the next. */
 const CALM_RUN = 10;
 /** The share of refusals is a mean over about this many answers. Scattered faults keep it far below `STRAINED`. */
@@ -59,13 +60,13 @@ export class HostHealth {
     this.#isSilent = false;
   }
 
-  /** A 429 or 503. True if the host means it, and has been slowed down. */
+  /** A 429 or 503. True if the host should rest: it has been slowed down, or a page is about to lose its last retries. */
   refused(status: number, insists: boolean, isRetry: boolean, sentAt: number, time: number): boolean {
     this.#count(1);
     if (sentAt < this.#slowedAt) return false;
     const isSlowed = this.#concurrency < Infinity;
-    const run = isSlowed ? (isRetry ? 1 : 2) : status === 429 ? 3 : 5;
-    if (++this.#refusals < run && !insists && this.#refusedShare < STRAINED) return false;
+    const isStrained = ++this.#refusals >= (isSlowed ? 2 : REFUSAL_RUN) || insists || this.#refusedShare >= STRAINED;
+    if (!isStrained) return isSlowed && isRetry;
     // A 503 may be about one page, so it takes a run of them to widen the gap.
     if (Math.min(this.#concurrency, this.fullConcurrency) === 1 && (status === 429 || this.#refusals > 1)) {
       this.#gap = Math.min(Math.max(this.#gap * 2, this.backoff / 5), this.backoff * (status === 429 ? 20 : 4));

@@ -44,11 +44,11 @@ export class ThrottlePolicy implements Policy {
     const { attempts = 0 } = request.data;
     const asked = retryAfterOf(answer);
     const time = now();
-    const isSlowed = health.refused(answer.status, asked > 0, attempts > 0, time - answer.took, time);
+    const needsRest = health.refused(answer.status, asked > 0, attempts > 0, time - answer.took, time);
     // The host rests until the request's own retry is due, so that the retry is first in line.
     const willRetry = attempts < task.getSite().getRetryTimes();
-    this.paces.pause(host, isSlowed && willRetry ? retryDelay(task.getSite(), attempts, answer) : asked);
-    if (isSlowed && asked >= NOTICEABLE_PAUSE) {
+    this.paces.pause(host, needsRest && willRetry ? retryDelay(task.getSite(), attempts, answer) : asked);
+    if (needsRest && asked >= NOTICEABLE_PAUSE) {
       task
         .getLogger()
         .warn(`${host} answered ${answer.status}, and is left alone for ${Math.round(asked / 1000)} s as it asks`);
