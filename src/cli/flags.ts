@@ -108,7 +108,7 @@ export function nonEmpty(text: string): string {
   throw new InvalidArgumentError('It must not be empty.');
 }
 
-export function each(text: string, earlier: string[] = []): string[] {
+function each(text: string, earlier: string[] = []): string[] {
   return [...earlier, nonEmpty(text)];
 }
 

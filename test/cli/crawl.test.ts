@@ -75,6 +75,12 @@ describe('silkline crawl', () => {
     expect(site.hits.at(-1)!.headers).toMatchObject({ cookie: 'a=1; b=2', 'user-agent': 'Mine/1' });
   });
 
+  it('leaves the gap of --sleep between requests', async () => {
+    const site = await serveTree(3);
+    await rowsOf(['crawl', `${site.url}/t0`, '--sleep', '300']);
+    expect(site.hits.at(-1)!.at - site.hits.at(-3)!.at).toBeGreaterThan(300);
+  });
+
   it('goes through --proxy', async () => {
     const site = await serve(() => pageOf('direct'));
     const proxy = await serve(({ path }) => (path.endsWith('robots.txt') ? 404 : pageOf(path)));

@@ -45,6 +45,12 @@ describe('stderr', () => {
     ]);
   });
 
+  it('has a plain line of progress now and then when it is no terminal', async () => {
+    const site = await serve(({ path }) => (path === '/' ? pageOf('Home', ['/hang']) : new Promise(() => {})));
+    const { output } = startCli(['crawl', site.url]);
+    await until(() => expect(output.stderr).toMatch(/^1 page \| [\d.]+\/s \| 1 queued \| depth 1 \| 0 failed \| .*\n/));
+  });
+
   it('is empty with --log-level error when all is well', async () => {
     expect(await cli(['crawl', (await serveBrokenLink()).url, '--log-level', 'error'])).toMatchObject({
       code: 0,

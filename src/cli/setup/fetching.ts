@@ -61,8 +61,14 @@ async function httpDownloader({ proxy = [], ca }: FetchFlags): Promise<AxiosDown
   const { AxiosDownloader } = await import('../../downloader/axios-downloader.js');
   const { Proxy } = await import('../../downloader/proxy/proxy.js');
   const { SimpleProxyProvider } = await import('../../downloader/proxy/simple-proxy-provider.js');
-  const downloader = blaming(`--ca ${ca}`, () => new AxiosDownloader({ ca: ca && readFileSync(ca) }));
+  const downloader = blaming(`--ca ${ca}`, () => new AxiosDownloader({ ca: ca && readCertificates(ca) }));
   const proxies = proxy.map((url) => blaming('--proxy', () => Proxy.from(url)));
   if (proxies.length > 0) downloader.setProxyProvider(SimpleProxyProvider.from(...proxies));
   return downloader;
+}
+
+function readCertificates(file: string): string {
+  const text = readFileSync(file, 'utf8');
+  if (text.includes('-----BEGIN')) return text;
+  throw new Error('it holds no PEM certificate; convert a DER file with "openssl x509 -inform der"');
 }

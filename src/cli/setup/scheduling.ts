@@ -40,7 +40,7 @@ export async function applySchedulerFlags(spider: Spider, flags: CrawlFlags): Pr
     spider.setScheduler(new RedisScheduler(redis, { ...options, name: spider.getUUID() }));
   } else if (Object.keys(optionsOf(flags)).length > 0) {
     const given = [...STATE_FLAGS, ...DEPTH_FLAGS].filter((flag) => flags[flag] !== undefined).map(spell);
-    blaming(`the file's own scheduler cannot take ${given.join(', ')}`, () => own.setOptions(optionsOf(flags)));
+    blaming(given.join(', '), () => own.setOptions(optionsOf(flags)));
   }
 }
 

@@ -11,11 +11,8 @@ const SKIP_REASONS: Record<string, string> = {
   depth: 'links beyond the level limit',
   offsite: 'links or redirects to other sites',
   robots: 'disallowed by robots.txt',
+  sitemap: 'read for their links alone',
 };
-
-export function meaningOfSkip(reason: string): string {
-  return SKIP_REASONS[reason] ?? '';
-}
 
 export function totalsOf({ pages, items, failed, left }: CrawlCounts): string {
   const totals = [count(pages, 'page'), count(items, 'item')];
@@ -60,7 +57,7 @@ export function countLines(counts: CrawlCounts, failures: readonly Failure[], pa
       ranked(counts.skipped).map(([reason, times]) => [
         reason,
         number(times),
-        meaningOfSkip(reason) && paint(meaningOfSkip(reason), 'dim'),
+        reason in SKIP_REASONS ? paint(SKIP_REASONS[reason], 'dim') : '',
       ]),
     ),
     ...section(

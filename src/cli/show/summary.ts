@@ -71,6 +71,8 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
     steps.push(`To go deeper, raise --level-limit${stored ? '; only the new levels are delivered' : ''}.`);
   if (pages === 1 && closeReason === 'finished' && flags.follow && !skipped.depth)
     steps.push('No link led to another page: check the --follow pattern.');
+  if (stats.failedByCode.PROCESSOR_FAILED && flags.logLevel !== 'debug')
+    steps.push('To see where the processor threw, add --log-level debug.');
   if (gapsIn(stats) > 0 && stored) steps.push('To try the failed pages again, add --retry-failed.');
   if (failed > 1)
     steps.push(
