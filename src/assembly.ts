@@ -43,13 +43,14 @@ export function assemble(recipe: Recipe, starts: readonly Request[], parent: Par
   const downloaderFor = (request: Request): Downloader => recipe.downloaders.find(request);
   const step = createStep(downloaderFor, task, processWith(recipe.processor));
   const isPortable = (request: Request): boolean => !recipe.downloader && request.getDownloader() === null;
-  const crawl = new Crawl({
+  const countQueued = async (): Promise<number> => (await crawl.counts()).left;
+  const crawl: Crawl = new Crawl({
     ...recipe,
     task,
     limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
     scheduler: isAcknowledging(scheduler) ? scheduler : new TwoMethodAdapter(scheduler),
     steps: workers?.count
-      ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable })
+      ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable, countQueued })
       : { step },
     download: async (request) => downloaderFor(request).download(request, task),
     createPolicies,

@@ -29,7 +29,14 @@ const STAND_INS: Record<string, { isPresent: () => boolean; start: () => Promise
       return site.url;
     },
   },
-  'redis://localhost:6379': { isPresent: hasRedis, start: async () => (await startRedis()).url },
+  'redis://localhost:6379': {
+    isPresent: hasRedis,
+    async start() {
+      const redis = await startRedis();
+      onTestFinished(() => redis.stop());
+      return redis.url;
+    },
+  },
   'postgres://localhost/shop': {
     isPresent: () => hasDatabase('postgres'),
     start: async () => (await freshDatabase('postgres')).url,

@@ -36,11 +36,6 @@ export default class BenchProcessor {
   process(page) {
     const html = page.getHtml();
     page.addItem({ url: page.getUrl(), ...this.fields(html, page) });
-    page.addTargetRequests(
-      html
-        .links()
-        .all()
-        .filter((link) => /\.html(?:#|$)/.test(link)),
-    );
+    page.addTargetRequests(html.linkTargets().filter((link) => link.endsWith('.html')));
   }
 }

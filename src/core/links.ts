@@ -7,6 +7,7 @@ export class Links {
   readonly requests: Request[] = [];
   readonly #depth: number | undefined;
   readonly #plain = new Set<string>();
+  #last = '';
 
   constructor(
     parent: Request,
@@ -17,8 +18,10 @@ export class Links {
 
   /** A bare URL. Its fragment is dropped, and a repeat adds nothing. */
   addUrl(url: string, priority?: number): void {
-    if (url === '' || url[0] === '#') return;
+    // Links to parts of one page come in runs, and the start of a run has been dealt with.
+    if (url === '' || url[0] === '#' || (url[this.#last.length] === '#' && url.startsWith(this.#last))) return;
     const address = this.#resolve(url);
+    this.#last = address?.href ?? '';
     if (!address || this.#plain.has(address.href)) return;
     this.#plain.add(address.href);
     const link = address.credentials ? new Request(url).copyAt(address) : new Request(address.href, address);

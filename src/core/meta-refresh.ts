@@ -4,13 +4,17 @@ import type { Page } from './page.js';
 /** A page that refreshes later than this is meant to be read first, so it is no redirect. */
 const MAX_DELAY_SECONDS = 10;
 
+/** The tag belongs in the head, so the rest of a long page is not searched. */
+const SEARCHED_CHARACTERS = 32_768;
+
 const MAY_REFRESH = /http-equiv\s*=\s*["']?refresh/i;
 const CONTENT = /^\s*(\d+)[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(\S.*))/is;
 
 /** The URL that a page's `<meta http-equiv="refresh">` sends a browser on to, if it is another page. */
 export function metaRefreshOf(page: Page): string | undefined {
   const request = page.getRequest();
-  if (request.isBinaryContent() || !page.isHtml() || !MAY_REFRESH.test(page.getRawText())) return undefined;
+  if (request.isBinaryContent() || !page.isHtml()) return undefined;
+  if (!MAY_REFRESH.test(page.getRawText().slice(0, SEARCHED_CHARACTERS))) return undefined;
   const html = page.getHtml();
   const match = CONTENT.exec(html.css('meta[http-equiv="refresh" i]', 'content').get() ?? '');
   if (!match || Number(match[1]) > MAX_DELAY_SECONDS) return undefined;

@@ -1,7 +1,6 @@
-import { TextDecoder } from '@exodus/bytes/encoding.js';
 import type { CheerioAPI } from 'cheerio';
 import { Html, Json, PlainText, Selectable } from '../selector/index.js';
-import { charsetOf } from './charset.js';
+import { charsetOf, decode } from './charset.js';
 import { badValue } from './checks.js';
 import { Links } from './links.js';
 import type { Redirect } from './request-data.js';
@@ -125,7 +124,7 @@ export class Page {
 
   getRawText(): string {
     const { body = '' } = this.init;
-    return (this.#text ??= typeof body === 'string' ? body : new TextDecoder(this.getCharset()).decode(body));
+    return (this.#text ??= typeof body === 'string' ? body : decode(body, this.getCharset()));
   }
 
   /** The parsed page. An answer that is labelled as XML, or is plainly a feed or a sitemap, is parsed as XML. */

@@ -1,5 +1,5 @@
 import { now } from './clock.js';
-import type { MaybePromise } from './contracts.js';
+import { isPromise, type MaybePromise } from './contracts.js';
 import { type Ending, failedEnding } from './ending.js';
 import { failureIn, StateError } from './errors.js';
 import { NotTakenError } from './item-channel.js';
@@ -82,10 +82,9 @@ export class Visitor {
     let key: string | undefined;
     try {
       // Started together, so that a remote scheduler can send both in one round trip.
-      [key] = await Promise.all([
-        error || linksOnly ? undefined : scheduler.claim(request),
-        this.#follow(request, followed),
-      ]);
+      const claim = error || linksOnly ? undefined : scheduler.claim(request);
+      const pushes = this.#follow(request, followed);
+      key = pushes || isPromise(claim) ? (await Promise.all([claim, pushes]))[0] : claim;
     } catch (thrown) {
       if (thrown instanceof StateError) throw thrown;
       return failedEnding(request, failureIn('scheduler', url, thrown));

@@ -1,7 +1,6 @@
 import { checkOptionNames } from '../core/checks.js';
 import type { Page } from '../core/page.js';
 import { checkSelector } from '../selector/check.js';
-import { distinctLinks } from './distinct-links.js';
 import { compileUrlPattern, type UrlPattern } from './url-pattern.js';
 
 /** Which of a page's links to follow. A pattern is looked for anywhere in the absolute URL, less its fragment. */
@@ -57,7 +56,9 @@ export class LinkRules {
   linksOf(page: Page): string[] {
     if (!page.isHtml()) return [];
     const html = page.getHtml();
-    return distinctLinks(this.#region === undefined ? html : html.css(this.#region)).filter((url) => this.#passes(url));
+    return (this.#region === undefined ? html : html.css(this.#region))
+      .linkTargets()
+      .filter((url) => this.#passes(url));
   }
 
   #passes(url: string): boolean {

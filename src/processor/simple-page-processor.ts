@@ -1,6 +1,5 @@
 import type { PageProcessor } from '../core/contracts.js';
 import type { Page } from '../core/page.js';
-import { distinctLinks } from './distinct-links.js';
 import { compileWildcard, matchedParts } from './url-pattern.js';
 
 /** Follows the links that match a pattern, and puts each HTML page's `title`, `html` and main `content`. */
@@ -15,7 +14,7 @@ export class SimplePageProcessor implements PageProcessor {
   process(page: Page): void {
     if (!page.isHtml()) return;
     const html = page.getHtml();
-    page.addTargetRequests(matchedParts(distinctLinks(html), this.#patterns));
+    page.addTargetRequests(matchedParts(html.linkTargets(), this.#patterns));
     page.putField('title', html.css('title', 'allText'));
     page.putField('html', html);
     page.putField('content', html.smartContent());

@@ -13,8 +13,8 @@ const ENTRY_OVERHEAD = 50;
 const UNSAFE_FRAGMENT = /[^!#-;=?-_a-~]/;
 /** Begins with a path or a host, so it resolves alike from every page of a directory. */
 const NAMES_A_PATH = /^(?![a-z][a-z\d+.\-\t\n\r]*:(?!\/\/))[\w./%~-]/i;
-/** A relative path that the URL parser would append to the directory as it is. */
-const PLAIN_PATH = /^(?:[\w~-][\w.~-]*(?:\/|$))+$/;
+/** A path that the URL parser would append as it is: to the directory or, if it starts with a slash, to the origin. */
+const PLAIN_PATH = /^\/?(?:[\w~-][\w.~-]*(?:\/|$))+$/;
 
 /** Resolved links by directory and then by href. Every string in it is detached. */
 const directories = new Map<string, Map<string, string | null>>();
@@ -73,6 +73,14 @@ export class LinkResolver {
     return target === null ? null : target + fragment;
   }
 
+  /** The same without the fragment. Most results are shared strings, which cost nothing to hash again. */
+  target(href: string): string | null {
+    const hash = href.indexOf('#');
+    if (this.#known === undefined || (hash > 0 && href.charCodeAt(hash - 1) <= 32))
+      return this.resolve(href)?.split('#', 1)[0] ?? null;
+    return this.#resolveTarget(hash < 0 ? href : href.slice(0, hash));
+  }
+
   #resolveTarget(href: string): string | null {
     if (href === '') return this.#base!;
     const known = this.#known!.get(href);
@@ -80,10 +88,14 @@ export class LinkResolver {
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));
     if (!isShared || cached > CAPACITY * 2) return this.#parse(href);
     const copy = detach(href);
-    const url = copy.length < 1000 && PLAIN_PATH.test(copy) ? this.#directory + copy : this.#parse(copy);
+    const url = copy.length < 1000 && PLAIN_PATH.test(copy) ? this.#startOf(copy) + copy : this.#parse(copy);
     this.#known!.set(copy, url);
     cached += copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD;
     return url;
+  }
+
+  #startOf(path: string): string {
+    return path[0] === '/' ? this.#directory.slice(0, this.#directory.indexOf('/', 8)) : this.#directory;
   }
 
   #parse(href: string): string | null {

@@ -43,3 +43,14 @@ export function readLinks(root: Node, source: Source, limit: number): string[] {
   findElements(root, addsLink, limit);
   return links;
 }
+
+/** Adds the http and https URLs that the links in a node lead to, without their fragments. */
+export function addTargets(root: Node, source: Source, targets: Set<string>): void {
+  const { resolver } = source;
+  findElements(root, (element) => {
+    const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
+    const url = href === undefined ? null : resolver.target(href);
+    if (url !== null && !targets.has(url) && /^https?:\/\//.test(url)) targets.add(url);
+    return false;
+  });
+}

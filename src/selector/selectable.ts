@@ -3,7 +3,7 @@ import { compileCss } from './css/compile-css.js';
 import { detach } from './detach.js';
 import { markdownOf } from './foreign-dom.js';
 import { compileJsonPath, JsonText } from './json/json-path.js';
-import { attributeReader, CONTENT_READERS, readLinks } from './readers.js';
+import { addTargets, attributeReader, CONTENT_READERS, readLinks } from './readers.js';
 import { compileRegex, compileReplace } from './regex.js';
 import { Source } from './source.js';
 import type { Node } from './tree/nodes.js';
@@ -92,6 +92,16 @@ export class Selectable {
   /** The absolute URL of each `<a href>`, in order, with repeats and fragments. A malformed one is left out. */
   links(): Selectable {
     return this.#fromNodes(readLinks);
+  }
+
+  /** The pages that `links()` lead to: the http and https URLs without their fragments, each once and in order. */
+  linkTargets(): string[] {
+    const targets = new Set<string>();
+    for (const item of this.#take(Infinity)) {
+      const { node, source } = this.#parsed(item);
+      addTargets(node, source, targets);
+    }
+    return [...targets];
   }
 
   /**
@@ -186,12 +196,18 @@ export class Selectable {
     return this.#step((item, limit) => apply(textOf(item), limit));
   }
 
-  /** A step on elements. A string is parsed as HTML first. */
+  /** A step on elements. */
   #fromNodes(apply: (node: Node, source: Source, limit: number) => Item[]): Selectable {
     return this.#step((item, limit) => {
-      if (typeof item !== 'string' && 'node' in item) return apply(item.node, item.source, limit);
-      const source = this.#source?.embedded(textOf(item)) ?? new Source(textOf(item));
-      return apply(source.root, source, limit);
+      const { node, source } = this.#parsed(item);
+      return apply(node, source, limit);
     });
+  }
+
+  /** A string is parsed as HTML. */
+  #parsed(item: Item): { node: Node; source: Source } {
+    if (typeof item !== 'string' && 'node' in item) return item;
+    const source = this.#source?.embedded(textOf(item)) ?? new Source(textOf(item));
+    return { node: source.root, source };
   }
 }

@@ -47,6 +47,7 @@ export class Source {
 
   get baseUrl(): string | undefined {
     if (this.#root === undefined && !/<base/i.test(this.#text)) return this.#url;
+    if (this.root instanceof RootNode && !this.root.hasBase) return this.#url;
     const [base] = findElements(this.root, isBase, 1);
     const href = base && attributeOf(base, 'href');
     const url = href === undefined ? null : absoluteUrl(href, this.#url);
@@ -65,7 +66,11 @@ export class Source {
 
   /** The absolute form of a link in this document, or null if it is malformed. */
   resolve(href: string): string | null {
-    return (this.#resolver ??= new LinkResolver(this.baseUrl, this.#options.charset)).resolve(href);
+    return this.resolver.resolve(href);
+  }
+
+  get resolver(): LinkResolver {
+    return (this.#resolver ??= new LinkResolver(this.baseUrl, this.#options.charset));
   }
 
   /** A document made of markup that was found in this one's text, such as the description in a feed. */

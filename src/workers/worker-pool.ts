@@ -18,13 +18,17 @@ export interface WorkerOptions {
   module: string | URL;
   /** Plain data for the constructor of an exported class. */
   args?: unknown[];
-  /** Starts them only once the main thread has proved busy, and leaves that thread a share of the pages. */
+  /** Starts them only once the main thread is busy and has seconds of work queued, and leaves that thread a share of the pages. */
   whenBusy?: boolean;
 }
 
 /** With `whenBusy`, the main thread's load is looked at after each this many pages. */
 const PAGES_BETWEEN_LOOKS = 100;
 const BUSY = 0.8;
+/** Handing a lighter page to a worker costs the main thread about as much as doing it there. */
+const LEAST_MILLISECONDS_A_PAGE = 0.25;
+/** A worker takes more than a second of processor time to load and warm up, which a shorter queue would not repay. */
+const LEAST_MILLISECONDS_QUEUED = 3000;
 
 export function checkWorkerOptions(options: WorkerOptions): WorkerOptions {
   checkOptionNames('setWorkers', options, ['count', 'module', 'args', 'whenBusy']);
@@ -39,6 +43,7 @@ export function checkWorkerOptions(options: WorkerOptions): WorkerOptions {
 export interface PoolParts {
   task: Task;
   parent: Parent;
+  countQueued: () => Promise<number>;
   /** The whole step on this thread. */
   localStep: Step;
   downloaderFor: DownloaderFor;
@@ -51,6 +56,8 @@ export class WorkerPool {
   #workers: WorkerHandle[] = [];
   #localLoad = 0;
   #pages = 0;
+  #heavyLooks = 0;
+  #isClosed = false;
   #lastLook = performance.eventLoopUtilization();
   readonly #downloadHere: Step;
 
@@ -71,13 +78,17 @@ export class WorkerPool {
 
   readonly step: Step = (request) => {
     const { whenBusy } = this.options;
-    if (whenBusy && this.#workers.length === 0 && ++this.#pages % PAGES_BETWEEN_LOOKS === 0) this.#startIfBusy();
+    if (whenBusy && this.#workers.length === 0 && ++this.#pages % PAGES_BETWEEN_LOOKS === 0) {
+      // The main thread can do the work alone, so workers that fail to start cost only speed.
+      this.#startIfWorthIt().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
+    }
     const worker = this.#leastLoaded();
     if (!worker || (whenBusy && this.#localLoad < worker.load)) return this.#stepHere(request);
     return this.parts.isPortable(request) ? this.#send(worker, request) : this.#downloadHere(request);
   };
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all(this.#workers.map((worker) => worker.close()));
   }
 
@@ -89,12 +100,16 @@ export class WorkerPool {
     await Promise.all(this.#workers.map((worker) => worker.ready));
   }
 
-  #startIfBusy(): void {
+  async #startIfWorthIt(): Promise<void> {
     const look = performance.eventLoopUtilization();
-    const { utilization } = performance.eventLoopUtilization(look, this.#lastLook);
+    const { utilization, active } = performance.eventLoopUtilization(look, this.#lastLook);
+    const pageTime = active / PAGES_BETWEEN_LOOKS;
     this.#lastLook = look;
-    // The main thread can do the work alone, so workers that fail to start cost only speed.
-    if (utilization > BUSY) this.#start().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
+    this.#heavyLooks = utilization > BUSY && pageTime > LEAST_MILLISECONDS_A_PAGE ? this.#heavyLooks + 1 : 0;
+    // One heavy look may be no more than a garbage collection or a commit.
+    if (this.#heavyLooks < 2) return;
+    const queuedTime = pageTime * (await this.parts.countQueued());
+    if (queuedTime > LEAST_MILLISECONDS_QUEUED && this.#workers.length === 0 && !this.#isClosed) await this.#start();
   }
 
   #leastLoaded(): WorkerHandle | undefined {

@@ -82,7 +82,10 @@ describe('links', () => {
           return [];
         }
       });
-      expect(new Html(all.map((href) => `<a href="${href}"></a>`).join(''), base).links().all()).toEqual(expected);
+      const html = new Html(all.map((href) => `<a href="${href}"></a>`).join(''), base);
+      expect(html.links().all()).toEqual(expected);
+      const targets = expected.filter((url) => /^https?:/.test(url)).map((url) => url.split('#')[0]);
+      expect(html.linkTargets()).toEqual([...new Set(targets)]);
     };
     fc.assert(fc.property(hrefs, bases, resolves), { seed: 1, numRuns: 3000 });
   });

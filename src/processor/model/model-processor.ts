@@ -4,7 +4,6 @@ import type { Page } from '../../core/page.js';
 import type { ResultItems } from '../../core/result-items.js';
 import type { Site } from '../../core/site.js';
 import { SilklineError } from '../../selector/errors.js';
-import { distinctLinks } from '../distinct-links.js';
 import { matchedParts } from '../url-pattern.js';
 import type { ModelClass } from './contracts.js';
 import { keyOf, type Model, PageModel } from './page-model.js';
@@ -72,7 +71,7 @@ export class ModelPageProcessor implements PageProcessor {
     let everyLink: string[] | undefined;
     for (const { linkSearches } of this.#models.values()) {
       for (const { patterns, region } of linkSearches) {
-        const links = region ? distinctLinks(html.xpath(region)) : (everyLink ??= distinctLinks(html));
+        const links = region ? html.xpath(region).linkTargets() : (everyLink ??= html.linkTargets());
         page.addTargetRequests(matchedParts(links, patterns));
       }
     }

@@ -59,6 +59,16 @@ export class RootNode implements Node {
   children: Node[] = [];
   declare 'x-mode'?: string;
   #elements: Element[] | undefined;
+  #hasBase = false;
+
+  /** Whether the parser met a `<base>`. Few pages have one, and looking for it would visit every element. */
+  get hasBase(): boolean {
+    return this.#hasBase;
+  }
+
+  noteBase(): void {
+    this.#hasBase = true;
+  }
 
   /** Every element in document order, while that is known without a walk: until something moves or cheerio may. */
   get elements(): Element[] | undefined {

@@ -1,5 +1,6 @@
 // The only file that relies on parse5's internals, which is why its version is pinned.
 import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
+import { detach } from '../detach.js';
 import { MAX_DEPTH, tooDeep } from './limits.js';
 import { appendChild, appendText, type HtmlElement, type Node, XHTML } from './nodes.js';
 import type { Tag } from './tags.js';
@@ -28,6 +29,21 @@ const DEEP = 128;
 function hasParagraphInScope(this: Stack, id: html.TAG_ID): boolean {
   const { handler } = this as unknown as { handler: TreeBuilder };
   return handler.mayHaveParagraph && (Object.getPrototypeOf(this) as Stack).hasInButtonScope.call(this, id);
+}
+
+let lastDoctype: { markup: string; token: Token.DoctypeToken } | undefined;
+
+/** A doctype is intricate, so parse5's own tokenizer reads it. A site's pages mostly share one. */
+function doctypeOf(markup: string): Token.DoctypeToken {
+  if (lastDoctype?.markup !== markup) {
+    const copy = detach(markup);
+    const handler = {
+      onDoctype: (token: Token.DoctypeToken): unknown => (lastDoctype = { markup: copy, token }),
+      onEof: (): void => {},
+    };
+    new Tokenizer({}, handler as unknown as TokenHandler).write(copy, true);
+  }
+  return lastDoctype!.token;
 }
 
 /** parse5's tree builder, fed by the scanner. Well-nested content takes short cuts that give the same tree. */
@@ -132,10 +148,8 @@ export class TreeBuilder extends Parser<Nodes> {
     this.onComment({ type: TokenType.COMMENT, data, location: null });
   }
 
-  /** A doctype is rare and intricate, so parse5's own tokenizer reads it. */
   doctype(markup: string): void {
-    const handler = { onDoctype: (token: Token.DoctypeToken): void => this.onDoctype(token), onEof: (): void => {} };
-    new Tokenizer({}, handler as unknown as TokenHandler).write(markup, true);
+    this.onDoctype(doctypeOf(markup));
   }
 
   end(): void {
@@ -167,6 +181,7 @@ export class TreeBuilder extends Parser<Nodes> {
   }
 
   override _appendElement(token: TagToken, namespace: html.NS): void {
+    if (token.tagID === html.TAG_ID.BASE) this.document.noteBase();
     this._attachElementToTree(this.#create(token, namespace), null);
   }
 
