@@ -5,6 +5,7 @@ import type { Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
 import { isAcknowledging } from './core/scheduling.js';
 import type { Site } from './core/site.js';
+import type { Start } from './core/start.js';
 import { createStep, processWith } from './core/step.js';
 import { Task } from './core/task.js';
 import type { Downloaders } from './downloader/downloaders.js';
@@ -36,7 +37,7 @@ export interface Recipe {
 }
 
 /** Wires a recipe's components into one run. `parent` takes the calls that processors make in worker threads. */
-export function assemble(recipe: Recipe, starts: readonly Request[], parent: Parent): Crawl {
+export function assemble(recipe: Recipe, starts: readonly Start[], parent: Parent): Crawl {
   const { site, uuid, logger, scheduler, workers, threads, maxPages, outageWait } = recipe;
   const { sleepTime, hostConcurrency = Infinity } = site.settings;
   const task = new Task({ site, uuid, logger });
@@ -56,6 +57,6 @@ export function assemble(recipe: Recipe, starts: readonly Request[], parent: Par
     createPolicies,
     followLinks: recipe.spawnUrl,
   });
-  for (const request of starts) crawl.add(request);
+  for (const start of starts) crawl.add(start);
   return crawl;
 }

@@ -1,6 +1,5 @@
 import { workerData } from 'node:worker_threads';
 import { assemble, type Recipe } from './assembly.js';
-import { MAX_URL_LENGTH, showUrl } from './core/address.js';
 import { badValue, checkInteger, checkTime, having } from './core/checks.js';
 import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
 import type { Crawl } from './core/crawl.js';
@@ -8,9 +7,10 @@ import { type PageError, UsageError } from './core/errors.js';
 import { checkExpectations, type Expectations } from './core/expectations.js';
 import { ItemChannel } from './core/item-channel.js';
 import { createLogger, type Logger } from './core/logger.js';
-import { Request } from './core/request.js';
+import type { Request } from './core/request.js';
 import type { ResultItems } from './core/result-items.js';
 import { Site } from './core/site.js';
+import { requestOf, type Start, startOf, startsOf } from './core/start.js';
 import { type CrawlCounts, countsOf, type Stats } from './core/stats.js';
 import { Downloaders } from './downloader/downloaders.js';
 import { ConsolePipeline } from './pipeline/console-pipeline.js';
@@ -36,7 +36,7 @@ export interface RunOptions {
 /** Builds and runs a crawl. `Item` is what `get`, `getAll` and `items` yield. Setters chain, and precede `run`. */
 export class Spider<Item = ResultItems> {
   readonly #recipe: Recipe;
-  readonly #starts: Request[] = [];
+  readonly #starts: Start[] = [];
   #firstHost: string | undefined;
   /** In a worker thread, the spider on the main thread. */
   #parent: Parent | undefined;
@@ -61,12 +61,12 @@ export class Spider<Item = ResultItems> {
 
   /** Adds a list of start URLs of any length. */
   startUrls(urls: Iterable<string>): this {
-    return this.#add(startRequests(urls));
+    return this.#add(startsOf(urls));
   }
 
   /** Adds a copy of each request as a start request, before the crawl or while it runs. */
   addRequest(...requests: Request[]): this {
-    return this.#add(requests.map(startRequest));
+    return this.#add(requests.map(startOf));
   }
 
   /** How many requests may be in progress at once. Default: 1. */
@@ -273,7 +273,7 @@ export class Spider<Item = ResultItems> {
 
   /** Takes just these pages through the processor and the pipelines: no link is followed, and no state is touched. */
   async test(...urls: string[]): Promise<Stats> {
-    return this.#runApart(startRequests(urls), {
+    return this.#runApart(startsOf(urls), {
       pipelines: this.#pipelinesOrConsole(),
       closers: [() => this.#recipe.downloaders.close()],
     });
@@ -308,7 +308,7 @@ export class Spider<Item = ResultItems> {
   }
 
   async #collect(urls: Iterable<string>, listener: SpiderListener): Promise<Item[]> {
-    const requests = startRequests(urls);
+    const requests = startsOf(urls).map(requestOf);
     const byUrl = new Map(requests.map((request) => [request.address.href, [] as (Item | undefined)[]]));
     const process = (item: ResultItems): void => {
       const { data, address } = item.getRequest();
@@ -323,17 +323,17 @@ export class Spider<Item = ResultItems> {
   }
 
   /** Fetches just these requests, on this thread and with a queue of their own. */
-  #runApart(requests: Request[], changes: Partial<Recipe>): Promise<Stats> {
+  #runApart(starts: Start[], changes: Partial<Recipe>): Promise<Stats> {
     const apart = {
       scheduler: new QueueScheduler(),
       workers: undefined,
       spawnUrl: false,
       threads: this.#recipe.threads,
     };
-    return this.#assemble(requests, { ...DEFAULTS, ...apart, ...changes }).run();
+    return this.#assemble(starts, { ...DEFAULTS, ...apart, ...changes }).run();
   }
 
-  #assemble(starts: Request[], changes: Partial<Recipe>): Crawl {
+  #assemble(starts: Start[], changes: Partial<Recipe>): Crawl {
     const parent: Parent = { add: (requests) => this.#add(requests), stop: () => this.stop() };
     return assemble({ ...this.#recipe, uuid: this.getUUID(), ...changes }, starts, parent);
   }
@@ -345,12 +345,12 @@ export class Spider<Item = ResultItems> {
     ];
   }
 
-  #add(requests: Request[]): this {
-    this.#parent?.add(requests.splice(0));
-    this.#firstHost ??= requests[0]?.address.origin.hostname;
-    for (const request of requests) {
-      if (this.#running) this.#crawl?.add(request);
-      else this.#starts.push(request);
+  #add(starts: Start[]): this {
+    this.#parent?.add(starts.splice(0).map(requestOf));
+    if (starts.length > 0) this.#firstHost ??= requestOf(starts[0]).address.origin.hostname;
+    for (const start of starts) {
+      if (this.#running) this.#crawl?.add(start);
+      else this.#starts.push(start);
     }
     return this;
   }
@@ -364,15 +364,4 @@ export class Spider<Item = ResultItems> {
     if (this.#running) throw new UsageError('the spider is running: set it up before run(), or wait until that ends');
     return this;
   }
-}
-
-function startRequests(urls: Iterable<string>): Request[] {
-  if (typeof urls === 'string') throw badValue('the URLs', 'a list', urls);
-  return Array.from(urls, (url) => startRequest(new Request(url)));
-}
-
-function startRequest(request: Request): Request {
-  if (!(request instanceof Request)) throw badValue('a start request', 'a Request', request);
-  if (request.address.href.length <= MAX_URL_LENGTH) return request.copyAt(request.address);
-  throw new UsageError(`${showUrl(request.getUrl())} is longer than ${MAX_URL_LENGTH} characters`);
 }

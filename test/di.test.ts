@@ -137,12 +137,10 @@ test('shutdown runs in order, each step after the last has ended, and goes on af
   container.bind(Client).toSelf();
   container.bind(Pipeline).to(Uploader);
   container.bind(Scheduler).toConstantValue(new NotingScheduler());
-  container
-    .bind(Downloader)
-    .toConstantValue({
-      download: (request: Request) => new Page(request),
-      close: () => slowly('downloader closed', 50),
-    });
+  container.bind(Downloader).toConstantValue({
+    download: (request: Request) => new Page(request),
+    close: () => slowly('downloader closed', 50),
+  });
   await expect((await createSpider(container)).addUrl(site.url).run()).rejects.toThrow('client failed');
   expect(events).toEqual(['pipeline closed', 'scheduler closed', 'downloader closed', 'pipeline', 'client', 'socket']);
 });

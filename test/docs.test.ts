@@ -84,33 +84,34 @@ describe.each(PAGES)('%s', (page) => {
   );
   const standIns = Object.entries(STAND_INS).filter(([name]) => runnable.some(({ code }) => code.includes(name)));
 
-  it.runIf(runnable.length > 0 && standIns.every(([, { isPresent }]) => isPresent()))(
-    'has examples that run as shown',
-    async () => {
-      const dir = project();
-      const urls = new Map<string, string>();
-      for (const [name, { start }] of standIns) urls.set(name, await start());
-      for (const [index, block] of runnable.entries()) {
-        const code = [...urls].reduce((source, [name, url]) => source.replaceAll(name, url), block.code);
-        expect(code, 'an example must not reach the network').not.toMatch(
-          /(?:addUrl\('|silkline \w+ )https?:\/\/(?!127\.0\.0\.1)/,
-        );
-        if (block.language === 'sh') {
-          await run(code, dir);
-          continue;
+  if (runnable.length > 0)
+    it.runIf(standIns.every(([, { isPresent }]) => isPresent()))(
+      'has examples that run as shown',
+      async () => {
+        const dir = project();
+        const urls = new Map<string, string>();
+        for (const [name, { start }] of standIns) urls.set(name, await start());
+        for (const [index, block] of runnable.entries()) {
+          const code = [...urls].reduce((source, [name, url]) => source.replaceAll(name, url), block.code);
+          expect(code, 'an example must not reach the network').not.toMatch(
+            /(?:addUrl\('|silkline \w+ )https?:\/\/(?!127\.0\.0\.1)/,
+          );
+          if (block.language === 'sh') {
+            await run(code, dir);
+            continue;
+          }
+          const file = /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `example-${index}.ts`;
+          writeFileSync(join(dir, file), code);
+          const isSpider = code.includes('export default') && file.startsWith('example-');
+          const start = isSpider
+            ? `silkline run ${file} ${urls.get('https://example.com') ?? ''}`
+            : `node --import silkline/register ${file}`;
+          const printed = (await run(start, dir)).split('\n');
+          for (const [, expected] of code.matchAll(/\/\/ => (.*)$/gm)) expect(printed, code).toContain(expected);
         }
-        const file = /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `example-${index}.ts`;
-        writeFileSync(join(dir, file), code);
-        const isSpider = code.includes('export default') && file.startsWith('example-');
-        const start = isSpider
-          ? `silkline run ${file} ${urls.get('https://example.com') ?? ''}`
-          : `node --import silkline/register ${file}`;
-        const printed = (await run(start, dir)).split('\n');
-        for (const [, expected] of code.matchAll(/\/\/ => (.*)$/gm)) expect(printed, code).toContain(expected);
-      }
-    },
-    300_000,
-  );
+      },
+      300_000,
+    );
 
   it('fences code only as ts or sh, and names only scripts and files that exist', () => {
     expect(

@@ -1,13 +1,9 @@
-import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
 import { UsageError } from '../core/errors.js';
-import { VERSION } from '../core/version.js';
+import { VERSION } from '../core/own-package.js';
 import { EXIT } from './exit.js';
 import { addCrawlFlags, addFetchFlags, addRowFlags, nonEmpty, whole } from './flags.js';
 import type { Terminal } from './terminal.js';
-
-/** Reads the crawler's many small modules in one go, where `import` would wait on the thread pool for each. */
-const require = createRequire(import.meta.url);
 
 /** What other crawlers call a flag. Spelling alone would not lead from theirs to ours. */
 const ALSO_KNOWN_AS: [RegExp, string][] = [
@@ -72,11 +68,7 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
       ) + `\n${EXIT_CODES}`,
     )
     .action(async (urls, flags) => {
-      code = await (require('./commands/crawl.js') as typeof import('./commands/crawl.js')).crawl(
-        urls,
-        flags,
-        terminal,
-      );
+      code = await (await import('./commands/crawl.js')).crawl(urls, flags, terminal);
     });
 
   addCrawlFlags(program.command('run'))
@@ -95,12 +87,7 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
       ) + `\n${EXIT_CODES}`,
     )
     .action(async (file, urls, flags) => {
-      code = await (require('./commands/run.js') as typeof import('./commands/run.js')).run(
-        file,
-        urls,
-        flags,
-        terminal,
-      );
+      code = await (await import('./commands/run.js')).run(file, urls, flags, terminal);
     });
 
   addStateArgument(program.command('status'))

@@ -1,5 +1,7 @@
-import { createRequire } from 'node:module';
 import type * as Tough from 'tough-cookie';
+import { onFirstUse } from '../selector/on-first-use.js';
+
+const toughCookie = onFirstUse<typeof Tough>('tough-cookie');
 
 /** Changed cookies by identity: the cookie as JSON, or null for one that is gone. */
 export type CookieChanges = Map<string, string | null>;
@@ -84,7 +86,7 @@ export class CookieJar {
 
   #load(): { tough: typeof Tough; jar: Tough.CookieJar } {
     if (this.#loaded) return this.#loaded;
-    const tough = createRequire(import.meta.url)('tough-cookie') as typeof Tough;
+    const tough = toughCookie();
     return (this.#loaded = { tough, jar: new tough.CookieJar(undefined, { looseMode: true }) });
   }
 }

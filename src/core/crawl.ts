@@ -1,4 +1,4 @@
-import { parseAddress } from './address.js';
+import { type Address, parseAddress } from './address.js';
 import { Committer } from './committer.js';
 import type { Checkpoint, MaybePromise, Pipeline, SpiderListener } from './contracts.js';
 import { type Expectations, FieldWatch, missedIn } from './expectations.js';
@@ -6,10 +6,10 @@ import { Outage } from './outage.js';
 import type { Policy, PolicyContext, Step } from './outcome.js';
 import { Outputs } from './outputs.js';
 import { Reporter } from './reporter.js';
-import type { Request } from './request.js';
 import { RunLoop } from './run-loop.js';
 import type { AcknowledgingScheduler, CrawlLimits } from './scheduling.js';
 import { Scope } from './scope.js';
+import { requestOf, type Start } from './start.js';
 import { type CloseReason, type CrawlCounts, countsOf, type Stats } from './stats.js';
 import { Tally } from './tally.js';
 import type { Task } from './task.js';
@@ -44,8 +44,8 @@ export class Crawl {
   readonly loop: RunLoop;
   readonly reporter: Reporter;
   readonly #outputs: Outputs;
-  /** Start requests that wait for the scope to be known. */
-  readonly #starts: Request[] = [];
+  /** One start URL of each origin, until the scope is fixed. */
+  readonly #startAddresses = new Map<string, Address>();
   #scope: Scope | undefined;
   #policies: Policy[] = [];
   #isOpen = false;
@@ -58,10 +58,12 @@ export class Crawl {
     this.#outputs = new Outputs(plan.pipelines, plan.task, new Outage(plan.limits.outageWait, logger));
   }
 
-  add(request: Request): void {
-    if (this.#scope) this.#scope.addStart(request.address);
-    else this.#starts.push(request);
-    this.loop.add(request);
+  add(start: Start): void {
+    const { address } = requestOf(start);
+    if (this.#scope) this.#scope.addStart(address);
+    else if (address.credentials || !this.#startAddresses.has(address.origin.href))
+      this.#startAddresses.set(address.origin.href, address);
+    this.loop.add(start);
   }
 
   /** The run's counts so far. */
@@ -122,7 +124,8 @@ export class Crawl {
 
   #fixScope(stored: Checkpoint): { scope: Scope; origins: string[] } {
     const earlier = ((stored ?? []) as string[]).flatMap((origin) => parseAddress(origin) ?? []);
-    const starts = [...earlier, ...this.#starts.splice(0).map((request) => request.address)];
+    const starts = [...earlier, ...this.#startAddresses.values()];
+    this.#startAddresses.clear();
     this.#scope = new Scope(this.plan.task.getSite(), starts);
     return { scope: this.#scope, origins: [...new Set(starts.map((start) => start.origin.href))] };
   }

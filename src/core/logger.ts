@@ -1,6 +1,8 @@
-import { createRequire } from 'node:module';
 import type winston from 'winston';
+import { onFirstUse } from '../selector/on-first-use.js';
 import { badValue } from './checks.js';
+
+const loadWinston = onFirstUse<typeof winston>('winston');
 
 /** Where a crawl reports. A winston logger, a pino logger and `console` all fit. It is also the injection token. */
 export abstract class Logger {
@@ -41,7 +43,7 @@ export function createLogger({ level = 'warn', format = 'text', stream }: Logger
 }
 
 function startWinston(style: 'text' | 'json', stream: NodeJS.WritableStream): winston.Logger {
-  const { createLogger, format, transports } = createRequire(import.meta.url)('winston') as typeof winston;
+  const { createLogger, format, transports } = loadWinston();
   return createLogger({
     level: 'debug',
     format:

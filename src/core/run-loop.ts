@@ -2,6 +2,7 @@ import { Alarm } from './alarm.js';
 import { LONGEST_WAIT } from './checks.js';
 import type { Committer } from './committer.js';
 import type { Request } from './request.js';
+import { requestOf, type Start } from './start.js';
 import type { AcknowledgingScheduler } from './scheduling.js';
 import type { CloseReason } from './stats.js';
 import type { Task } from './task.js';
@@ -25,7 +26,7 @@ export class RunLoop {
   sawWork = false;
   /** The first error that stopped the crawl. */
   failure: { error: unknown } | undefined;
-  #inbox: Request[] = [];
+  #inbox: Start[] = [];
   #active = 0;
   #stopping = false;
 
@@ -85,17 +86,19 @@ export class RunLoop {
   }
 
   async #pushInbox({ scheduler, task }: LoopParts): Promise<void> {
-    const requests = this.#inbox;
+    const starts = this.#inbox;
     this.#inbox = [];
-    for (let from = 0; from < requests.length; from += PUSH_BATCH) {
+    for (let from = 0; from < starts.length; from += PUSH_BATCH) {
       if (from > 0) await new Promise(setImmediate);
-      await Promise.all(requests.slice(from, from + PUSH_BATCH).map(async (request) => scheduler.push(request, task)));
+      await Promise.all(
+        starts.slice(from, from + PUSH_BATCH).map(async (start) => scheduler.push(requestOf(start), task)),
+      );
     }
   }
 
   /** Queues a start request. */
-  add(request: Request): void {
-    this.#inbox.push(request);
+  add(start: Start): void {
+    this.#inbox.push(start);
     this.alarm.ring();
   }
 

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { compileFunction } from 'node:vm';
 import type * as Oxc from 'oxc-transform';
 import { SilklineError } from '../selector/errors.js';
 import { showPath } from './position.js';
+import { onFirstUse } from '../selector/on-first-use.js';
+
+const oxc = onFirstUse<typeof Oxc>('oxc-transform');
 
 export interface Compiled {
   code: string;
@@ -25,7 +27,7 @@ export function compile(path: string): Compiled {
 }
 
 function transform(path: string, source: string, withMetadata: boolean): Oxc.TransformResult {
-  const { transformSync } = createRequire(import.meta.url)('oxc-transform') as typeof Oxc;
+  const { transformSync } = oxc();
   const result = transformSync(path, source, {
     lang: path.endsWith('ts') ? 'ts' : 'js',
     sourceType: /\.m[jt]s$/.test(path) ? 'module' : 'unambiguous',

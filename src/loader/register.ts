@@ -1,4 +1,5 @@
 import Module from 'node:module';
+import { ownFile } from '../core/own-package.js';
 import * as hooks from './hooks.js';
 import { hookRequire } from './require-hooks.js';
 
@@ -8,5 +9,5 @@ process.setSourceMapsEnabled(true);
 // Node 20 has only `register`. Under it, later releases of Node 22 can no longer `require` an ES module.
 const { registerHooks } = Module as { registerHooks?: (synchronous: typeof hooks) => void };
 if (registerHooks) registerHooks(hooks);
-else Module.register('./hooks.js', import.meta.url);
+else Module.register(ownFile('dist/loader/hooks.js'));
 hookRequire();

@@ -1,5 +1,6 @@
 import { createRequire, Module } from 'node:module';
 import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { compile } from './compile.js';
 import { isProvided, needsCompiling, sourceFileFor } from './resolution.js';
 
@@ -12,12 +13,12 @@ type ResolveFilename = (specifier: string, parent: NodeJS.Module | undefined, ..
 /** Does for `require` what hooks.ts does for `import`. Node 20 has no public hook for it. */
 export function hookRequire(): void {
   const require = createRequire(import.meta.url);
-  const ownFile = require.resolve('./require-hooks.js');
+  const thisFile = fileURLToPath(import.meta.url);
   const internals = Module as unknown as { _resolveFilename: ResolveFilename };
   const resolveFilename = internals._resolveFilename.bind(Module);
   internals._resolveFilename = (specifier, parent, ...rest) => {
-    const importer = parent?.filename ?? ownFile;
-    if (importer !== ownFile && isProvided(specifier, importer)) return require.resolve(specifier);
+    const importer = parent?.filename ?? thisFile;
+    if (importer !== thisFile && isProvided(specifier, importer)) return require.resolve(specifier);
     const file =
       specifier.startsWith('.') && needsCompiling(importer) && sourceFileFor(resolve(dirname(importer), specifier));
     return resolveFilename(file || specifier, parent, ...rest);

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ownFile } from '../core/own-package.js';
 
-const OWN_FOLDER = fileURLToPath(new URL('..', import.meta.url));
+const OWN_FOLDER = fileURLToPath(ownFile('dist/'));
 
 /** Whether a file is the user's own source: neither Silkline's nor an installed package's. */
 export function isUserFile(path: string): boolean {

@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
-import { createRequire } from 'node:module';
 import type * as IoRedis from 'ioredis';
 import { StateError } from '../core/errors.js';
 import { messageOf } from '../selector/errors.js';
 import type { RedisTarget } from './redis-url.js';
+import { onFirstUse } from '../selector/on-first-use.js';
+
+const ioredis = onFirstUse<typeof IoRedis>('ioredis');
 
 const CONNECT_TIMEOUT = 5000;
 const REPLY_TIMEOUT = 10_000;
@@ -83,7 +85,7 @@ function isReply(error: unknown): boolean {
 }
 
 function connect({ options, nodes }: Omit<RedisTarget, 'shown'>): { client: Client; ready: Promise<void> } {
-  const { Redis, Cluster } = createRequire(import.meta.url)('ioredis') as typeof IoRedis;
+  const { Redis, Cluster } = ioredis();
   const never = (): null => null;
   const common = { ...options, protocol: 2 as const, disableClientInfo: true, disconnectTimeout: 0 };
   const client: Client = nodes

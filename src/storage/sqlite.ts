@@ -1,6 +1,8 @@
 import { closeSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type Libsql from 'libsql';
+import { onFirstUse } from '../selector/on-first-use.js';
+
+const libsql = onFirstUse<typeof Libsql>('libsql');
 
 /** libsql aborts the process on a boolean and throws on other objects, so nothing else may be bound. */
 export type SqliteValue = string | number | bigint | Buffer | null;
@@ -23,7 +25,7 @@ export class Sqlite {
 
   constructor(path: string, { isPrivate = false, busyTimeout = 0 }: SqliteOptions = {}) {
     if (isPrivate) createPrivately(path);
-    const Database = createRequire(import.meta.url)('libsql') as typeof Libsql;
+    const Database = libsql();
     this.#database = new Database(path, { timeout: busyTimeout });
   }
 

@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type { Logger } from '../core/logger.js';
 import type { Outcome } from '../core/outcome.js';
+import { ownFile } from '../core/own-package.js';
 import { Request } from '../core/request.js';
 import { messageOf, SilklineError } from '../selector/errors.js';
 import { type FromWorker, type Job, type ToWorker, unpackOutcome, type WorkerSetup } from './messages.js';
@@ -30,7 +31,7 @@ export class WorkerHandle {
   #failure: SilklineError | undefined;
 
   constructor(setup: WorkerSetup, parent: Parent, logger: Logger) {
-    const worker = (this.#worker = new Worker(new URL('./worker.js', import.meta.url), {
+    const worker = (this.#worker = new Worker(ownFile('dist/workers/worker.js'), {
       workerData: { silkline: setup },
     }));
     this.#exited = new Promise((resolve) => worker.once('exit', () => resolve()));

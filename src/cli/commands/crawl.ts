@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { UsageError } from '../../core/errors.js';
+import { ownFile } from '../../core/own-package.js';
 import type { CrawlFlags, RowFlags } from '../flags.js';
 import { runSession } from '../session.js';
 import { buildSpider } from '../setup/build-spider.js';
@@ -12,7 +13,7 @@ const MOST_AUTOMATIC_WORKERS = 4;
 export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, terminal: Terminal): Promise<number> {
   const { follow, css, xpath } = flags;
   checkFieldNames(new SiteProcessor(flags).fieldNames, flags);
-  const module = new URL('../site-processor.js', import.meta.url).href;
+  const module = ownFile('dist/cli/site-processor.js').href;
   const spareWorkers = Math.min(availableParallelism() - 1, MOST_AUTOMATIC_WORKERS);
   const spider = await buildSpider({ module, args: [{ follow, css, xpath }], spareWorkers }, urls, flags);
   return runSession(spider, flags, terminal);

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { VERSION } from '../../core/version.js';
+import { ownFile, VERSION } from '../../core/own-package.js';
 
-const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const ROOT = fileURLToPath(ownFile('.'));
 
 /** What a project in `dir` must depend on to get this same Silkline: a version, a git URL, a tarball, or this folder. */
 export function silklineDependency(dir: string): string {

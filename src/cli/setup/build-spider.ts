@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { parseAddress } from '../../core/address.js';
 import { UsageError } from '../../core/errors.js';
+import { ownFile } from '../../core/own-package.js';
 import { createLogger } from '../../core/logger.js';
 import { Scope } from '../../core/scope.js';
 import { loadSource, spiderOf } from '../../loader/load-spider.js';
@@ -25,7 +26,7 @@ export interface Recipe {
 export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlFlags): Promise<Spider> {
   const urls = await startUrlsOf(given, flags.urls ?? []);
   const { module, args } = flags.sitemap
-    ? { module: new URL('../with-sitemaps.js', import.meta.url).href, args: [recipe.module, recipe.args] }
+    ? { module: ownFile('dist/cli/with-sitemaps.js').href, args: [recipe.module, recipe.args] }
     : recipe;
   const source = await loadSource(module, args);
   const spider = spiderOf(source);

@@ -1,0 +1,21 @@
+import { build } from 'rolldown';
+
+/** The package's exports, its command, and the files that other threads load by their URL. */
+const ENTRIES = [
+  'index',
+  'di',
+  'cli/main',
+  'cli/site-processor',
+  'cli/with-sitemaps',
+  'loader/register',
+  'loader/hooks',
+  'workers/worker',
+];
+
+// Node takes longer to find and link some two hundred small modules than to crawl a page, so they are gathered into a few.
+await build({
+  input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
+  platform: 'node',
+  external: /^[^./]/,
+  output: { dir: 'dist', chunkFileNames: 'parts/[name].js', cleanDir: true, minifyInternalExports: false },
+});
