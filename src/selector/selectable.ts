@@ -7,7 +7,6 @@ import { addTargets, attributeReader, CONTENT_READERS, readLinks } from './reade
 import { compileRegex, compileReplace } from './regex.js';
 import { Source } from './source.js';
 import type { Node } from './tree/nodes.js';
-import { outerHtml } from './tree/serialize.js';
 import { allText, textContent } from './tree/text.js';
 import { compileXPath } from './xpath/xsoup.js';
 
@@ -29,7 +28,7 @@ const readerOf = compileOnce(
 
 function textOf(item: Item): string {
   if (typeof item === 'string') return item;
-  return item instanceof JsonText ? item.text : outerHtml(item.node);
+  return item instanceof JsonText ? item.text : item.source.markupOf(item.node);
 }
 
 /** A list of elements or strings. Each step gives a new list; `get()` and `all()` end the chain. */

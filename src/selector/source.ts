@@ -3,6 +3,7 @@ import { absoluteUrl, LinkResolver } from './link-resolver.js';
 import { onFirstUse } from './on-first-use.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
+import { outerHtml } from './tree/serialize.js';
 import { findElements } from './tree/walk.js';
 import { parseXml } from './tree/xml.js';
 
@@ -31,6 +32,7 @@ export class Source {
   readonly #url: string | undefined;
   readonly #options: HtmlOptions;
   #root: Node | undefined;
+  #markup: string | undefined;
   #resolver: LinkResolver | undefined;
   #cheerio: Cheerio.CheerioAPI | undefined;
   readonly #deferred = new Set<() => unknown>();
@@ -62,6 +64,11 @@ export class Source {
       this.#cheerio = cheerio().load(root, { xml: this.#options.xml, baseURI: this.baseUrl });
     }
     return this.#cheerio;
+  }
+
+  /** A node's markup. The whole document's is kept until cheerio can change it, since each regex on it needs that. */
+  markupOf(node: Node): string {
+    return node === this.#root && this.#cheerio === undefined ? (this.#markup ??= outerHtml(node)) : outerHtml(node);
   }
 
   /** The absolute form of a link in this document, or null if it is malformed. */

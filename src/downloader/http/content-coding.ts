@@ -4,6 +4,7 @@ import { onFirstUse } from '../../selector/on-first-use.js';
 import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
+const USUAL_RATIO = 6;
 const GZIP = { firstByte: 0x1f, hasName: 8, header: 10, trailer: 8 };
 
 const zlib = onFirstUse<typeof Zlib>('node:zlib');
@@ -25,7 +26,8 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 
 /** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
 export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer | undefined {
-  const options = { maxOutputLength: limit };
+  // One buffer that fits most pages saves joining many.
+  const options = { maxOutputLength: limit, chunkSize: Math.max(body.length * USUAL_RATIO, 16_384) };
   try {
     return checked(codings).reduce(
       (bytes, coding) => (bytes.length > 0 ? decoderFor(coding, bytes).whole(bytes, options) : bytes),

@@ -120,6 +120,7 @@ export class HtmlElement implements Element {
   }
 
   get attributes(): Attribute[] {
+    if (typeof this.#attribs === 'string') return readAttributes(this.#attribs, this.#start);
     return Object.entries(this.attribs).map(([name, value]) => ({
       name,
       value,
