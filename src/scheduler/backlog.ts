@@ -9,7 +9,7 @@ import { type Ledger, PENDING } from './ledger.js';
 
 /** Requests are read back from a durable ledger this many at a time, and fewer when many hosts share the memory. */
 const LOAD_A_HOST = 500;
-const LOAD_IN_ALL = 20_000;
+const LOAD_IN_ALL = 10_000;
 
 /** The requests that are queued or out, in the order that they should go. Those in memory are a window on the ledger's. */
 export class Backlog {

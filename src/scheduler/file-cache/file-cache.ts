@@ -10,7 +10,7 @@ import { FileLedger } from './file-ledger.js';
 import { StateFile } from './state-file.js';
 
 /** Past this many queued requests in memory, they are left to the file and read back as their turn comes. */
-const MAX_ENTRIES_IN_MEMORY = 50_000;
+const MAX_ENTRIES_IN_MEMORY = 20_000;
 
 /** What the `crawl` table says of the crawl as a whole. */
 export interface Header {

@@ -8,7 +8,7 @@ import { SeenTable } from '../seen-table.js';
 import type { StateFile } from './state-file.js';
 
 /** Marks kept in memory, at up to 30 bytes each. */
-const MAX_CACHED_MARKS = 2_000_000;
+const MAX_CACHED_MARKS = 1_000_000;
 
 const ENDED_COLUMNS = ['request', 'revisit', 'cut', 'failure'];
 const QUEUE_COLUMNS = ['host', 'tier', 'score', 'sequence', 'due'];
