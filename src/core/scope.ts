@@ -1,5 +1,6 @@
 import { type Address, MAX_URL_LENGTH, type Origin } from './address.js';
 import { UsageError } from './errors.js';
+import type { RequestData } from './request-data.js';
 import type { Site, SiteSettings } from './site.js';
 
 /** Whether a Site's header is harmless enough to go to every host. */
@@ -44,8 +45,8 @@ export class Scope {
   }
 
   /** Why a link or redirect from a page on `from` may not be followed; undefined if it may. */
-  refusal(from: Origin, to: Address): 'offsite' | 'url-too-long' | undefined {
-    if (!this.#allows(from, to.origin)) return 'offsite';
+  refusal(from: Origin, to: Address, { listsFor }: RequestData): 'offsite' | 'url-too-long' | undefined {
+    if (!this.#allows(from, to.origin) && !(listsFor && this.#settings.stayOnSite)) return 'offsite';
     return to.href.length > MAX_URL_LENGTH ? 'url-too-long' : undefined;
   }
 

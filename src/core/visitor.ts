@@ -1,3 +1,4 @@
+import { parseAddress } from './address.js';
 import { now } from './clock.js';
 import { isPromise, type MaybePromise } from './contracts.js';
 import { type Ending, failedEnding } from './ending.js';
@@ -107,10 +108,11 @@ export class Visitor {
   /** Pushes every link in scope. One that is refused costs no other its place. */
   #follow(parent: Request, links: readonly Request[]): Promise<unknown> | undefined {
     const { scheduler, scope, tally, task } = this.parts;
-    const { href, origin } = parent.address;
+    const { href } = parent.address;
+    const { origin } = (parent.data.listsFor && parseAddress(parent.data.listsFor)) || parent.address;
     const pushes: MaybePromise<unknown>[] = [];
     for (const link of links) {
-      const refusal = scope.refusal(origin, link.address);
+      const refusal = scope.refusal(origin, link.address, link.data);
       if (refusal) {
         tally.count(`skipped:${refusal}`);
         continue;

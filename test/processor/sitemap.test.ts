@@ -5,6 +5,7 @@ import {
   Page,
   QueueScheduler,
   type Scheduler,
+  Site,
   SitemapProcessor,
   Spider,
 } from 'silkline';
@@ -86,9 +87,10 @@ describe('crawls', () => {
       robots: true,
     });
 
-  function spiderFor(url: string, scheduler: Scheduler = new QueueScheduler({ levelLimit: 1 })) {
+  function spiderFor(url: string, scheduler: Scheduler = new QueueScheduler({ levelLimit: 1 }), site = Site.me()) {
     const titles: string[] = [];
     const processor = new SitemapProcessor({
+      getSite: () => site,
       process(page) {
         page.putField('title', page.getHtml().css('title', 'text'));
         page.addTargetRequests(page.getHtml().links().all());
@@ -145,6 +147,43 @@ describe('crawls', () => {
     const { spider, titles } = spiderFor((await serveFiles(files)).url);
     expect(await spider.run()).toMatchObject({ failed: 0 });
     expect(titles).toEqual(['/p1']);
+  });
+
+  test('a sitemap may have the 50 MiB of the protocol, though a page may not', async () => {
+    const large = urlset('/large', '/p1').replace('<url>', `${' '.repeat(50 * 2 ** 20 - 100)}<url>`);
+    const { spider, titles } = spiderFor((await serveFiles({ '/sitemap.xml': large, '/large': large })).url);
+    expect((await spider.run()).failures).toMatchObject([{ code: 'TOO_LARGE', url: expect.stringMatching(/large$/) }]);
+    expect(titles).toEqual(['/p1']);
+  });
+
+  describe('a sitemap that robots.txt names on another host', () => {
+    async function crawl(site: Site) {
+      const other = await serve(() => urlset(`${shop.url}/p3`), { host: '127.0.0.3' });
+      const files = () => ({
+        '/index.xml': index('/1.xml', `${other.url}/2.xml`),
+        '/1.xml': urlset(`${shop.url}/p1`, '/p-of-the-cdn'),
+        '/moved.xml': urlset(`${shop.url}/p2`),
+      });
+      const cdn = await serve(({ path }) => files()[path], { host: '127.0.0.2' });
+      const shop = await serveFiles({
+        '/robots.txt': `Sitemap: ${cdn.url}/index.xml\nSitemap: /old.xml`,
+        '/old.xml': redirectTo(`${cdn.url}/moved.xml`),
+      });
+      const { spider, titles } = spiderFor(shop.url, undefined, site);
+      await spider.run();
+      return { titles: titles.sort(), abroad: [...cdn.paths(), ...other.paths()].sort() };
+    }
+
+    test('is read under stayOnSite, and does not widen the crawl', async () => {
+      expect(await crawl(Site.me().setStayOnSite(true))).toEqual({
+        titles: ['/p1', '/p2'],
+        abroad: ['/1.xml', '/index.xml', '/moved.xml'],
+      });
+    });
+
+    test('is not read outside a list of allowed domains', async () => {
+      expect(await crawl(Site.me().setAllowedDomains(['127.0.0.1']))).toEqual({ titles: [], abroad: [] });
+    });
   });
 
   test('a site with no sitemap says so', async () => {

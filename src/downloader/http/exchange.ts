@@ -97,7 +97,8 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.#resume = resume;
     this.#codings = codingsOf(headers['content-encoding']);
     this.#toFile = request.data.saveTo !== undefined && isAccepted(status, request, site.settings);
-    this.#limit = isPartial ? request.maxBytes : this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
+    const allowed = this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
+    this.#limit = isPartial ? request.maxBytes : Math.max(allowed, request.data.roomFor ?? 0);
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
     if (isPartial || this.#toFile) {
       this.#mode = 'stream';

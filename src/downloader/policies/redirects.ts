@@ -22,7 +22,7 @@ export class RedirectPolicy implements Policy {
         'BAD_REDIRECT',
         `it redirects to ${JSON.stringify(showUrl(location))}, which is not an http or https URL`,
       );
-    const refusal = this.context.scope.refusal(origin, target);
+    const refusal = this.context.scope.refusal(origin, target, request.data);
     if (refusal)
       return { kind: 'skipped', reason: refusal, detail: `${href} redirects to ${showUrl(target.href)}`, answer };
     if ((request.data.redirects?.length ?? 0) >= maxRedirects) {

@@ -1,8 +1,8 @@
 import { SilklineError } from '../../selector/errors.js';
 
 /** The protocol allows 50 MiB and 50,000 URLs a file, and no index within an index. Real sites go past all three. */
-export const MAX_INFLATED_BYTES = 64 * 2 ** 20;
-export const MAX_URLS = 250_000;
+export const MAX_BYTES = 64 * 2 ** 20;
+const MAX_URLS = 250_000;
 export const MAX_INDEX_NESTING = 5;
 export const MAX_ELEMENT_NESTING = 200;
 

@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Page } from '../../core/page.js';
 import { messageOf, SilklineError } from '../../selector/errors.js';
-import { addListed, MAX_INFLATED_BYTES, pastLimit } from './limits.js';
+import { addListed, MAX_BYTES, pastLimit } from './limits.js';
 import { type Listing, readXmlListing } from './xml-listing.js';
 
 /** What a sitemap in any format lists. The content decides the format, since the labels are often wrong. */
@@ -37,10 +37,10 @@ async function inflated(page: Page): Promise<Page> {
   const bytes = page.getBytes();
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return page;
   try {
-    const body = await promisify(gunzip)(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
+    const body = await promisify(gunzip)(bytes, { maxOutputLength: MAX_BYTES });
     return new Page(page.getRequest(), { body });
   } catch (cause) {
-    if (cause instanceof RangeError) throw pastLimit(`it inflates to more than ${MAX_INFLATED_BYTES / 2 ** 20} MiB`);
+    if (cause instanceof RangeError) throw pastLimit(`it inflates to more than ${MAX_BYTES / 2 ** 20} MiB`);
     throw new SilklineError('BAD_SITEMAP', `the sitemap's gzip data is damaged: ${messageOf(cause)}`, { cause });
   }
 }

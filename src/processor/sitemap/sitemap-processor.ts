@@ -5,7 +5,7 @@ import type { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
 import { Site } from '../../core/site.js';
 import { SilklineError } from '../../selector/errors.js';
-import { MAX_INDEX_NESTING, pastLimit } from './limits.js';
+import { MAX_BYTES, MAX_INDEX_NESTING, pastLimit } from './limits.js';
 import { readListing, sitemapsIn } from './listing.js';
 
 /** The extra that marks a request on the way to the listed pages. It is all the state there is, so a crawl resumes. */
@@ -21,9 +21,11 @@ interface Hop {
 /** The ways in which servers say that a file is not there. */
 const ABSENT = [400, 401, 403, 404, 410];
 
-function hopTo(url: string, kind: Hop['kind'], indexes = 0): Request {
+function hopTo(url: string, kind: Hop['kind'], indexes = 0, listsFor?: string): Request {
   const request = new Request(url).setBinaryContent(true).putExtra(HOP, { kind, indexes } satisfies Hop);
   request.data.linksOnly = 'sitemap';
+  if (kind !== 'robots') request.data.roomFor = MAX_BYTES;
+  if (listsFor) request.data.listsFor = listsFor;
   if (kind !== 'sitemap') request.data.alsoAccept = ABSENT;
   return request;
 }
@@ -68,7 +70,7 @@ function followRobots(page: Page): void {
   const { address, data } = page.getRequest();
   const named = ABSENT.includes(page.getStatusCode()) ? [] : sitemapsIn(page.getRawText());
   const urls = named.flatMap((url) => parseAddress(url, address.href)?.href ?? []);
-  for (const url of urls) page.addTargetRequest(hopTo(url, 'sitemap').resetDepth());
+  for (const url of urls) page.addTargetRequest(hopTo(url, 'sitemap', 0, address.origin.href).resetDepth());
   if (urls.length > 0) return;
   // A missing robots.txt may redirect to an error page on another host.
   const guess = new URL('/sitemap.xml', data.redirects?.[0].url ?? address.href).href;
@@ -82,10 +84,16 @@ async function followSitemap(page: Page, { kind, indexes }: Hop): Promise<void> 
   }
   const { isIndex, urls, isCutShort } = await readListing(page);
   if (isIndex && indexes >= MAX_INDEX_NESTING) throw pastLimit(`indexes nest more than ${MAX_INDEX_NESTING} deep`);
+  const { address, data } = page.getRequest();
+  // What robots.txt says of an index holds for the sitemaps beside it, and for no third host.
+  const listsFor = (url: string): string | undefined =>
+    parseAddress(url)?.origin.site === address.origin.site ? data.listsFor : undefined;
   for (const url of urls) {
     // Relative URLs are resolved by now, so the page need not be parsed for a base.
     if (!/^https?:/i.test(url)) continue;
-    page.addTargetRequest((isIndex ? hopTo(url, 'sitemap', indexes + 1) : new Request(url)).resetDepth());
+    page.addTargetRequest(
+      (isIndex ? hopTo(url, 'sitemap', indexes + 1, listsFor(url)) : new Request(url)).resetDepth(),
+    );
   }
   if (isCutShort) {
     page.fail(new SilklineError('BAD_SITEMAP', `the sitemap is cut short; its first ${urls.length} URLs are followed`));
