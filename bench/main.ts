@@ -16,6 +16,8 @@ export interface Bench {
   quick: boolean;
   /** From `--site`. */
   only: string[] | undefined;
+  /** From `--chart`: where `peers` draws its results. */
+  chart: string | undefined;
 }
 
 const SUITES: Record<string, (bench: Bench) => Promise<unknown>> = {
@@ -36,6 +38,7 @@ const { values, positionals } = parseArgs({
   options: {
     peer: { type: 'string', multiple: true, default: [] },
     site: { type: 'string', multiple: true },
+    chart: { type: 'string' },
     rounds: { type: 'string', default: '3' },
     quick: { type: 'boolean', default: false },
   },
@@ -50,7 +53,14 @@ const extraPeers = Object.fromEntries(
 const sites = await serveSites();
 try {
   for (const name of names) {
-    await SUITES[name]({ sites, rounds: Number(values.rounds), extraPeers, quick: values.quick, only: values.site });
+    await SUITES[name]({
+      sites,
+      rounds: Number(values.rounds),
+      extraPeers,
+      quick: values.quick,
+      only: values.site,
+      chart: values.chart,
+    });
   }
 } finally {
   sites.close();

@@ -14,7 +14,7 @@ export function library(options: object = {}): Crawler {
 }
 
 export function cli(...flags: string[]): Crawler {
-  const job = ['--threads', '32', '--follow', '\\.html(#|$)', '--css', 'heading=h1, h2', '--css', 'lead=p'];
+  const job = ['--threads', '32', '--follow', '\\.html$', '--css', 'heading=h1, h2', '--css', 'lead=p'];
   return (url, output) => ['node', pathTo('dist/cli/main.js'), 'crawl', url, '-o', output, ...job, ...flags];
 }
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { chartOf } from '../harness/chart.js';
 import {
   type CheckedRun,
   checkedRun,
@@ -13,7 +15,7 @@ import type { SiteName } from '../harness/sites.js';
 import type { Bench } from '../main.js';
 
 /** Silkline beside the other crawlers. Those that take minutes run once. */
-export async function peers({ sites, rounds, extraPeers, quick, only }: Bench): Promise<void> {
+export async function peers({ sites, rounds, extraPeers, quick, only, chart }: Bench): Promise<void> {
   const fast: Record<string, Crawler> = {
     'plain loop': plainLoop,
     'Silkline library, one thread': library(),
@@ -23,6 +25,7 @@ export async function peers({ sites, rounds, extraPeers, quick, only }: Bench): 
     ...extraPeers,
   };
   const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
+  const panels: Parameters<typeof chartOf>[0] = {};
   for (const site of (only ?? ['manuals', 'tree', 'news']) as SiteName[]) {
     const url = sites.urls[site];
     const runners = Object.entries(fast).map(
@@ -37,6 +40,7 @@ export async function peers({ sites, rounds, extraPeers, quick, only }: Bench): 
         console.log(`\n${name} does not count on ${site}: ${(error as Error).message}`);
       }
     }
+    panels[site] = Object.entries(results).map(([name, { pages, seconds }]) => [name, pages / seconds]);
     const yardsticks = ['plain loop', ...Object.keys(extraPeers)];
     printTable(
       `${site}: ${results['plain loop'].pages} pages`,
@@ -52,6 +56,7 @@ export async function peers({ sites, rounds, extraPeers, quick, only }: Bench): 
       }),
     );
   }
+  if (chart) writeFileSync(chart, chartOf(panels));
 }
 
 /** One page, whole process. */
