@@ -303,6 +303,7 @@ export class Spider<Item = ResultItems> {
       return await this.#running;
     } finally {
       this.#running = undefined;
+      this.#add(crawl.loop.takeInbox());
       signal?.removeEventListener('abort', stop);
     }
   }

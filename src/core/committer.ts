@@ -102,9 +102,10 @@ export class Committer {
 
   #next(): void {
     if (this.#halted) return;
-    const { watch, onProgress } = this.parts;
+    const { watch, run, onProgress } = this.parts;
     const isDrained = this.#isDrained;
-    this.brokenField = watch.verdict(isDrained);
+    // One worker's having run dry says nothing of the items that the others find.
+    this.brokenField = watch.verdict(isDrained && run.state !== 'shared');
     if (this.brokenField) return this.#halt();
     if (this.#running || !this.#isDue) return;
     if (watch.isInDoubt && !isDrained && this.#pending.length < MAX_PAGES_IN_DOUBT) return;

@@ -108,7 +108,7 @@ export class Crawl {
     this.#policies = this.plan.createPolicies({ task, scope, download, delayHost, hostConcurrency });
     const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, tally: new Tally() };
     const visitor = new Visitor({ ...shared, policies: this.#policies, step: steps.step, scope, task, followLinks });
-    const watch = new FieldWatch(this.plan.expectations);
+    const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
     const committer = new Committer({
       ...shared,
       watch,

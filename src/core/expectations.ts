@@ -1,6 +1,6 @@
 import { badValue, checkInteger, checkOptionNames } from './checks.js';
 import type { Fields } from './result-items.js';
-import type { CrawlCounts } from './stats.js';
+import type { Counters, CrawlCounts } from './stats.js';
 import { isFilled } from './tally.js';
 
 /** What an unattended run must yield. A miss is listed in `stats.missed`. */
@@ -54,11 +54,18 @@ interface Watched {
 /** Notices a field that has stopped matching, while its blanks can still be kept from the outputs. */
 export class FieldWatch {
   readonly #watched: Watched[];
-  #items = 0;
+  #items: number;
 
-  constructor({ minFillRate = {} }: Expectations) {
+  /** `counters` are those of the run so far, so that a resumed crawl is not judged by its last few pages. */
+  constructor({ minFillRate = {} }: Expectations, counters: Counters) {
     const rates = Object.entries(minFillRate).filter(([, least]) => least > 0);
-    this.#watched = rates.map(([field, least]) => ({ field, least, filled: 0, blankRun: 0 }));
+    this.#watched = rates.map(([field, least]) => ({
+      field,
+      least,
+      filled: counters.get(`field:${field}`) ?? 0,
+      blankRun: 0,
+    }));
+    this.#items = counters.get('items') ?? 0;
   }
 
   /** Whether the latest items leave a watched field blank, so that they may yet prove it broken. */

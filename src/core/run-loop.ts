@@ -35,9 +35,10 @@ export class RunLoop {
   async run(parts: LoopParts): Promise<CloseReason> {
     const reason = await this.#poll(parts).catch((error: unknown) => this.halt(error));
     while (this.#active > 0) await this.alarm.wait();
-    // Requests that were added while the crawl drained are stored too, for a resume to find.
-    if (!this.failure) await this.#pushInbox(parts).catch((error: unknown) => this.halt(error));
+    // Requests that were added while the crawl drained, or by the last commit's listeners, are kept for a resume.
+    await this.#pushInbox(parts).catch(this.halt);
     await parts.committer.end();
+    await this.#pushInbox(parts).catch(this.halt);
     return reason ?? 'stopped';
   }
 
@@ -86,8 +87,7 @@ export class RunLoop {
   }
 
   async #pushInbox({ scheduler, task }: LoopParts): Promise<void> {
-    const starts = this.#inbox;
-    this.#inbox = [];
+    const starts = this.takeInbox();
     for (let from = 0; from < starts.length; from += PUSH_BATCH) {
       if (from > 0) await new Promise(setImmediate);
       await Promise.all(
@@ -100,6 +100,13 @@ export class RunLoop {
   add(start: Start): void {
     this.#inbox.push(start);
     this.alarm.ring();
+  }
+
+  /** Removes the start requests that have not reached the scheduler. */
+  takeInbox(): Start[] {
+    const starts = this.#inbox;
+    this.#inbox = [];
+    return starts;
   }
 
   /** Polls no more. What is in flight is finished and committed; `error`, if given, is the crawl's result. */

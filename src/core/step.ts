@@ -4,6 +4,7 @@ import { failureIn, PageError, SkipError } from './errors.js';
 import { metaRefreshOf } from './meta-refresh.js';
 import type { Answer, Outcome, Step } from './outcome.js';
 import { Page } from './page.js';
+import type { RequestData } from './request-data.js';
 import type { Request } from './request.js';
 import type { SiteSettings } from './site.js';
 import type { Task } from './task.js';
@@ -44,7 +45,9 @@ export function isAccepted(status: number, request: Request, { acceptStatCode }:
 
 export function processWith(processor: PageProcessor): Process {
   return async (page, answer) => {
-    const url = page.getRequest().address.href;
+    const request = page.getRequest();
+    const url = request.address.href;
+    const target = { url: request.data.url, method: request.data.method, body: request.data.body };
     try {
       const location = metaRefreshOf(page);
       if (location !== undefined) return { kind: 'redirect', location, answer };
@@ -54,10 +57,18 @@ export function processWith(processor: PageProcessor): Process {
       return { kind: 'failed', error: failureIn('processor', url, error), answer };
     } finally {
       page.release();
+      restoreTarget(request, target);
     }
     const error = page.getFailure() && failureIn('processor', url, page.getFailure());
     return { kind: 'page', items: page.getItems(), links: page.getTargetRequests(), error, answer };
   };
+}
+
+/** A processor may turn its own request into the next link, but the request still has to name the page that it fetched. */
+function restoreTarget(request: Request, target: Pick<RequestData, 'url' | 'method' | 'body'>): void {
+  const { url, method, body } = request.data;
+  if (url !== target.url || method !== target.method || body !== target.body)
+    Object.assign(request.setUrl(target.url).data, target);
 }
 
 /** Sums up a downloaded page for the policies. */

@@ -1,3 +1,4 @@
+import { now } from '../core/clock.js';
 import { StateError } from '../core/errors.js';
 import { restarted } from '../core/request-data.js';
 import { Request } from '../core/request.js';
@@ -9,13 +10,15 @@ import type { Entry } from './entry.js';
 import { DELIVERED, depthIn, FAILED, FOLLOWED, type Ledger, markOf, PENDING } from './ledger.js';
 
 /** How long a request steps aside while another, redirected to its page, is being committed. */
-const CLAIMED_PAGE_DELAY = 20;
+export const CLAIMED_PAGE_DELAY = 20;
+/** After this it goes anyway: a page whose outcome is in doubt is committed only once nothing else is queued. */
+export const LONGEST_CLAIM_WAIT = 1000;
 
 /** What becomes of each page in one process's crawl: seen, lowered, delivered once, revisited or failed. */
 export class Frontier {
   readonly backlog: Backlog;
-  /** Pages that are being delivered, and by which request. */
-  readonly #claims = new Map<string, Entry>();
+  /** Pages that are being delivered, by which request, and since when. */
+  readonly #claims = new Map<string, { entry: Entry; since: number }>();
 
   constructor(
     private readonly rule: DepthRule,
@@ -42,10 +45,10 @@ export class Frontier {
     if ((lowered & (FOLLOWED | PENDING)) === FOLLOWED) this.queue(request, lowered, true);
   }
 
-  /** Queues a request that is not pending, at the depth in its mark. */
+  /** Queues a request that is not pending, at the depth in its mark. One that failed undelivered is never a revisit. */
   queue(request: Request, mark: number, revisit: boolean): void {
     if (mark & FAILED) this.#countFailure(this.ledger.failureOf(request.key)?.code, -1);
-    request.revisit = revisit;
+    request.revisit = revisit && (mark & (FAILED | DELIVERED)) !== FAILED;
     request.data.extras.depth = depthIn(mark);
     this.ledger.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
     this.backlog.add(request);
@@ -53,7 +56,8 @@ export class Frontier {
 
   poll(): Request | null {
     for (let entry; (entry = this.backlog.peek());) {
-      if (!this.#claims.has(entry.key)) {
+      const claim = this.#claims.get(entry.key);
+      if (!claim || now() - claim.since > LONGEST_CLAIM_WAIT) {
         const { request } = entry;
         this.backlog.take(entry);
         // A processor may change the request that it is given; revisits and retries of failures start from this copy.
@@ -75,7 +79,7 @@ export class Frontier {
     const entry = this.outEntry(request);
     entry.finalKey = finalKey;
     if (this.ledger.getMark(finalKey) & DELIVERED || this.#claims.has(finalKey)) return false;
-    this.#claims.set(finalKey, entry);
+    this.#claims.set(finalKey, { entry, since: now() });
     return true;
   }
 
@@ -139,7 +143,7 @@ export class Frontier {
   }
 
   #dropClaim(entry: Entry): void {
-    if (entry.finalKey && this.#claims.get(entry.finalKey) === entry) this.#claims.delete(entry.finalKey);
+    if (entry.finalKey && this.#claims.get(entry.finalKey)?.entry === entry) this.#claims.delete(entry.finalKey);
     entry.finalKey = undefined;
   }
 

@@ -1,4 +1,5 @@
-import type { MaybePromise } from '../core/contracts.js';
+import type { Checkpoint, MaybePromise } from '../core/contracts.js';
+import type { CookieChanges, CookieJar } from '../core/cookie-jar.js';
 import type { Request } from '../core/request.js';
 import type {
   AcknowledgingScheduler,
@@ -28,6 +29,10 @@ export const NO_LIMITS: CrawlLimits = {
 export class QueueScheduler extends DuplicateRemovedScheduler implements AcknowledgingScheduler {
   #frontier: Frontier | undefined;
   readonly #run = newRun('memory');
+  /** Kept, like the queue, for a spider that is run again. */
+  readonly #checkpoints: Record<string, Checkpoint> = {};
+  readonly #cookies: CookieChanges = new Map();
+  #latestJar: CookieJar | undefined;
 
   /** The crawl's state, which is made on first use. */
   protected frontier(_task?: Task): Frontier {
@@ -36,7 +41,10 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl> {
     this.frontier(task).backlog.hosts.limits = limits;
-    return { run: this.#run, checkpoints: {} };
+    for (const change of this.#latestJar?.takeChanges() ?? []) this.#cookies.set(...change);
+    this.#latestJar = task.getCookies();
+    this.#latestJar.apply(this.#cookies);
+    return { run: this.#run, checkpoints: { ...this.#checkpoints } };
   }
 
   poll(task?: Task): Request | null {
@@ -65,7 +73,8 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
     return this.frontier().claim(request, key) ? key : undefined;
   }
 
-  ack({ acks, counters }: Commit): void {
+  ack({ acks, checkpoints, counters }: Commit): void {
+    Object.assign(this.#checkpoints, checkpoints);
     const frontier = this.frontier();
     for (const ack of acks) frontier.ack(ack);
     for (const [name, amount] of counters) frontier.count(name, amount);

@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createLogger,
+  type Page,
   type PageError,
   type Pipeline,
   QueueScheduler,
@@ -222,6 +223,30 @@ describe('the run loop', () => {
     expect(await recordingSpider().spider.setSpawnUrl(false).addUrl(`${site.url}/t0`).run()).toMatchObject({
       pages: 1,
     });
+  });
+});
+
+describe('a spider that is run again', () => {
+  it("goes on with the server's cookies and the Site's headers", async () => {
+    const site = await serve(({ path }) => ({
+      body: treePage(path, 3),
+      headers: { 'set-cookie': `${path.slice(1)}=1` },
+    }));
+    const follow = (page: Page) => (followAll(page), spider.stop());
+    const { spider } = recordingSpider({ site: Site.me().addHeader('X-Key', 'k'), follow });
+    spider.addUrl(`${site.url}/t0`);
+    for (let run = 0; run < 3; run++) await spider.run();
+    expect(site.hits.at(-1)).toMatchObject({ path: '/t2', headers: { cookie: 't0=1; t1=1', 'x-key': 'k' } });
+  });
+
+  it('still has its start URLs if it could not start', async () => {
+    const site = await serveTree(3);
+    const open = vi.fn<() => Promise<void>>().mockRejectedValueOnce(new Error('not yet'));
+    const spider = recordingSpider()
+      .spider.addPipeline({ open, process() {} })
+      .addUrl(`${site.url}/t0`);
+    await expect(spider.run()).rejects.toThrow('not yet');
+    expect(await spider.run()).toMatchObject({ pages: 3 });
   });
 });
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RedisScheduler, Request, Site } from 'silkline';
+import { type Page, RedisScheduler, Request, Site } from 'silkline';
 import { describe, expect, it } from 'vitest';
 import { recordingSpider } from '../support/crawl.js';
 import { hasRedis } from '../support/redis.js';
@@ -45,6 +45,24 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
       expect(stats).toMatchObject({ pages: 40, closeReason: 'max-pages' });
     }
     expect(site.paths()).toHaveLength(40);
+  });
+
+  it('do not judge a fill rate by the few pages that one of them gets', async () => {
+    const { url } = await redisForTest();
+    const site = await serve(({ path }) => (path === '/list' ? until(() => hasPages).then(() => 'list') : 'blank'));
+    const follow = (page: Page) => {
+      if (page.getRawText() === 'list') for (let price = 0; price < 100; price++) page.addItem({ price });
+    };
+    const worker = () => spiderOn(url, {}, { follow }).spider.setExpectations({ minFillRate: { price: 0.9 } });
+    let hasPages = false;
+    const busy = worker().addUrl(`${site.url}/list`).run();
+    await until(() => site.paths().length === 1);
+    const end = () => (hasPages = true);
+    const other = worker()
+      .setSpiderListeners([{ onSuccess: end }])
+      .startUrls([1, 2, 3].map((n) => `${site.url}/${n}`));
+    for (const stats of await Promise.all([busy, other.run().finally(end)]))
+      expect(stats).toMatchObject({ closeReason: 'finished', pages: 4, missed: [] });
   });
 
   it("obey each other's paces, which nobody else can lift and which end with their worker", async () => {

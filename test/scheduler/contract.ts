@@ -297,6 +297,24 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
       expect(revisited).toEqual([3]);
       expect(stats).toMatchObject({ pages: 6, revisits: 1, pagesByDepth: { 1: 1, 2: 2, 3: 2, 4: 1 } });
     });
+
+    it('tries a page that was never delivered as an ordinary one, when a shorter path to it turns up', async () => {
+      const site = await serveLinks({
+        '/': ['/short', '/long'],
+        '/long': ['/longer'],
+        '/longer': ['/x'],
+        '/short': ['/x'],
+      });
+      const revisits: boolean[] = [];
+      const follow = (page: Page) => {
+        if (page.getUrl().get()!.endsWith('/x') && revisits.push(page.isRevisit()) === 1)
+          page.fail(new Error('not yet'));
+        followAll(page);
+      };
+      const stats = await crawler({ levelLimit: 4, order: 'lifo' }, { follow }).spider.addUrl(site.url).run();
+      expect(revisits).toEqual([false, false]);
+      expect(stats).toMatchObject({ pages: 5, revisits: 0, failed: 0 });
+    });
   });
 
   describe(`${name}: duplicates`, () => {
@@ -341,6 +359,31 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
       const stats = await spider.addUrl(site.url).run();
       expect(paths()).toEqual(['/', '/page']);
       expect(stats).toMatchObject({ pages: 2, skipped: { duplicate: 2 }, left: 0 });
+    });
+
+    it.each(['fails in a pipeline', 'leaves a watched field blank'])(
+      'ends when a page that is still queued is reached by a redirect, and %s',
+      async (trouble) => {
+        const site = await serveLinks({ '/': ['/a', '/page'], '/a': redirectTo('/page') });
+        const isHome = (page: Page) => page.getRequest().getDepth() === 1;
+        const follow = (page: Page) => (page.putField('price', isHome(page) ? 5 : null), followAll(page));
+        const { spider } = crawler({}, { follow });
+        if (trouble === 'fails in a pipeline')
+          spider.addPipeline({ process: (item) => item.get<number>('price').toFixed() });
+        else spider.setExpectations({ minFillRate: { price: 0.5 } });
+        const stats = await spider.addUrl(site.url).run({ signal: AbortSignal.timeout(15_000) });
+        expect(stats).toMatchObject({ closeReason: 'finished', left: 0 });
+        expect(stats.pages + stats.failed).toBe(2);
+      },
+    );
+
+    it('takes a redirected page for itself, although its processor turns the request into a link', async () => {
+      const site = await serveLinks({ '/': redirectTo('/1') });
+      const follow = (page: Page) => page.addTargetRequest(page.getRequest().setUrl(`${site.url}/2`));
+      const { spider, paths, collector } = crawler({}, { follow });
+      await spider.addUrl(site.url).run();
+      expect(paths()).toEqual(['/1', '/2']);
+      expect(collector.getCollected()[0].page.url).toBe(`${site.url}/1`);
     });
 
     it("passes each new request through a subclass's pushWhenNoDuplicate", async () => {

@@ -6,6 +6,7 @@ import {
   FileCacheQueueScheduler,
   HttpRequestBody,
   JsonLinesPipeline,
+  type Page,
   Request,
   Site,
   SitemapProcessor,
@@ -43,6 +44,23 @@ describe('resuming', () => {
       pagesByDepth: { 1: 1, 2: 2, 3: 4, 4: 8 },
       alreadyComplete: false,
     });
+  });
+
+  it('judges a fill rate by the whole run, not by the pages that were left', async () => {
+    const [site, dir] = [await serveTree(43), tempDir()];
+    const follow = (page: Page) => (page.putField('price', site.paths().length <= 40 ? 5 : null), followAll(page));
+    const spider = () => on(dir, {}, { follow }).spider.setExpectations({ minFillRate: { price: 0.9 } });
+    await spider().setMaxPages(40).addUrl(`${site.url}/t0`).run();
+    expect(await spider().run()).toMatchObject({ closeReason: 'finished', pages: 43, missed: [] });
+  });
+
+  it('keeps a URL that a listener adds while the crawl stops', async () => {
+    const [site, dir] = [await serveTree(1), tempDir()];
+    const { spider } = on(dir, {}, { follow: () => spider.stop() });
+    spider.setSpiderListeners([{ onSuccess: () => spider.addUrl(`${site.url}/t5`) }]);
+    await spider.addUrl(`${site.url}/t0`).run();
+    await on(dir).spider.run();
+    expect(site.paths()).toEqual(['/t0', '/t5']);
   });
 
   it('keeps whole requests and cookies', async () => {

@@ -30,6 +30,7 @@ end
 -- Queues a request that is not pending, at the depth in its mark. request has a priority, a host and data.
 local function queue(key, mark, request, revisit)
   if mark.failed then
+    if not mark.delivered then revisit = false end
     countFailure(failures.get(key).code, -1)
     failures.set(key, false)
     call('ZREM', FAILED, key)
@@ -80,7 +81,7 @@ local function accept(key, depth, request)
 end
 
 local function claim(key, lease, finalKey)
-  lease.finalKey = finalKey
+  lease.finalKey, lease.claimedAt = finalKey, now
   leases.set(key, lease)
   local mark = markOf(finalKey)
   if (mark and mark.delivered) or claims.get(finalKey) then return false end

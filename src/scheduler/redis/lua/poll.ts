@@ -1,6 +1,8 @@
+import { CLAIMED_PAGE_DELAY, LONGEST_CLAIM_WAIT } from '../../frontier.js';
+
 /** Hands out requests, says why there are no more, and offers start URLs to one worker at a time. */
 export const POLL = /* lua */ `
-local CLAIMED_PAGE_DELAY = 20
+local CLAIMED_PAGE_DELAY, LONGEST_CLAIM_WAIT = ${CLAIMED_PAGE_DELAY}, ${LONGEST_CLAIM_WAIT}
 local START_URLS_AT_ONCE, SHORT_QUEUE = 200, 10000
 
 local function queuedCount() return countOf('left') - crawl.get('out') end
@@ -31,7 +33,8 @@ local function takeFrom(name, most, taken, mode)
     local isSuspect = entry.deaths >= DEATHS_TO_BE_SUSPECT
     if isSuspect and not (mode == 'first' and #taken == 0) then stop = 'suspect' break end
     gone[i] = places[i]
-    if claims.get(key) then
+    local claimant = claims.get(key) and leases.get(claims.get(key))
+    if claimant and now - claimant.claimedAt <= LONGEST_CLAIM_WAIT then
       enqueue(entry, CLAIMED_PAGE_DELAY)
     else
       host.inFlight = host.inFlight + 1

@@ -98,10 +98,10 @@ end)
 
 -- host is false once the host's slot has been given back, and finalKey until the request asks to deliver a page.
 local leases = hashTable(LEASES, function(text)
-  local worker, host, finalKey = unpacked(text)
-  return { worker = worker, host = host, finalKey = finalKey }
+  local worker, host, finalKey, claimedAt = unpacked(text)
+  return { worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt }
 end, function(lease)
-  return pack(lease.worker, lease.host, lease.finalKey)
+  return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0)
 end)
 
 local function record(text) return (unpacked(text)) end
