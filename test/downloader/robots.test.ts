@@ -62,6 +62,16 @@ test.each<[string, string | Buffer, string[], string[]]>([
   expect(server.hits).toHaveLength(allowed.length + 1);
 });
 
+test.each([
+  'ShopWatch/1.0 (+https://shop.test/bot)',
+  'Mozilla/5.0 (compatible; ShopWatch/1.0; +https://shop.test/bot)',
+  'Mozilla/5.0 (Linux) AppleWebKit/537.36 (KHTML, like Gecko; compatible; shopwatch) Safari/537.36',
+])('the group for ShopWatch binds %s', async (userAgent) => {
+  const server = await withRobots('User-agent: *\nDisallow: /0\nUser-agent: ShopWatch\nDisallow: /1');
+  await crawl(urlsOf(server.url, 2), { site: quickSite().setUserAgent(userAgent) });
+  expect(server.paths()).toEqual(['/0']);
+});
+
 test.each([401, 403, 404, 410])('a %i allows everything', async (status) => {
   expect((await crawl((await withRobots(status)).url)).text).toBe('page');
 });

@@ -17,6 +17,8 @@ interface Group {
 
 /** Lines that real files misspell, and what their authors meant. */
 const LINE = /^\s*(?:(user[- ]?agent)|(allow)|(diss?all?ow)|(crawl[- ]?delay))(?:\s*:|[ \t])[ \t]*(.*)/is;
+/** What precedes the crawler's name in `Mozilla/5.0 (compatible; ShopWatch/1.0)`. */
+const BROWSER_PREFIX = /^.*?\bcompatible;/i;
 const RULE_BYTES = 150;
 
 /** What one robots.txt says to one crawler, by RFC 9309. */
@@ -29,7 +31,7 @@ export class RobotsRules {
   readonly #rules: Rule[];
 
   constructor(file: Buffer, userAgent: string) {
-    const { rules, crawlDelay } = groupFor(file, tokenOf(userAgent));
+    const { rules, crawlDelay } = groupFor(file, tokenOf(userAgent.replace(BROWSER_PREFIX, '')));
     this.#rules = rules.sort((a, b) => b.length - a.length || Number(b.allows) - Number(a.allows));
     this.crawlDelay = crawlDelay;
     this.size = rules.reduce((sum, rule) => sum + rule.length + RULE_BYTES, 0);
