@@ -14,7 +14,8 @@ export class Json extends Selectable {
 
   /** The JSON inside the JSONP call `callback(...)`. */
   removePadding(callback: string): Json {
-    const call = this.#text.replace(/^\s*(\/\*\*\/\s*)?/, '');
+    // Express, for one, writes `/**/ typeof cb === 'function' && cb(...)`.
+    const call = this.#text.replace(/^\s*(\/\*\*\/\s*)?(typeof \S+ === 'function' && )?/, '');
     const rest = call.slice(callback.length).trimStart();
     const close = rest.lastIndexOf(')');
     if (!call.startsWith(callback) || !rest.startsWith('(') || close < 0) {

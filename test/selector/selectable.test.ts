@@ -153,6 +153,11 @@ describe('Json', () => {
     expect(new Json(JSON.stringify(Array(300_000).fill(1))).jsonPath('$[*]').all().length).toBe(300_000);
   });
 
+  it.each(['cb({"a":")"})', '/**/ cb ({"a":")"});\n', `/**/ typeof cb === 'function' && cb({"a":")"});`])(
+    'removes the padding of %j',
+    (text) => expect(new Json(text).removePadding('cb').toObject()).toEqual({ a: ')' }),
+  );
+
   it('names text that is not what was asked for', () => {
     for (const read of [() => new Json('<html>').toObject(), () => json.toList(), () => json.removePadding('cb')]) {
       expect(read).toThrow(expect.objectContaining({ code: 'BAD_JSON' }));
