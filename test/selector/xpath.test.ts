@@ -23,7 +23,6 @@ const { element } = fc.letrec<{ element: string }>((tie) => ({
     .map(([name, attributes, children]) => `<${name}${attributes}>${children.join('')}</${name}>`),
 }));
 
-// The oracle gets `following` and `preceding` wrong, so those are checked against their definitions instead.
 const AXES = [
   '',
   '',
@@ -34,9 +33,11 @@ const AXES = [
   'ancestor-or-self::',
   'following-sibling::',
   'preceding-sibling::',
+  'following::',
+  'preceding::',
   'self::',
 ];
-const { expression, predicates } = fc.letrec<Record<string, string>>((tie) => ({
+const { expression } = fc.letrec<Record<string, string>>((tie) => ({
   predicate: fc.oneof(
     { maxDepth: 2, depthIdentifier: 'xpath' },
     one(
@@ -93,25 +94,6 @@ describe('XPath 1.0', () => {
       seed: 1,
       numRuns: 2000,
     });
-  });
-
-  it('finds on following and preceding what their definitions do', () => {
-    const agrees = (content, axis, context, filter) => {
-      const html = new Html(`<r>${content.join('')}</r>`, undefined, { xml: true });
-      const defined = (from) => `(${from}/ancestor-or-self::node()/${axis}-sibling::node()/descendant-or-self::a)`;
-      expect(html.xpath(`//b/${axis}::a`).all()).toEqual(html.xpath(defined('//b')).all());
-      const [from, second] = [`(//*)[${context}]`, axis === 'following' ? '[2]' : '[last()-1]'];
-      expect(html.xpath(`(${from}/${axis}::a[2]${filter})`).all()).toEqual(
-        html.xpath(`(${defined(from)}${second}${filter})`).all(),
-      );
-    };
-    const inputs = [
-      fc.array(element, { minLength: 2, maxLength: 3 }),
-      one('following', 'preceding'),
-      fc.integer({ min: 1, max: 15 }),
-      predicates,
-    ] as const;
-    fc.assert(fc.property(...inputs, agrees), { seed: 1, numRuns: 500 });
   });
 
   it.each([
