@@ -52,10 +52,13 @@ function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean)
   const positional = predicates.slice(split);
   const { reach, accept: test } = candidatesOf(step);
   // A function of its own, since it also keys what a run remembers for this step.
-  const accept = predicates.slice(0, split).reduce(accepting, (node, run) => test(node, run));
+  const judge = predicates.slice(0, split).reduce(accepting, (node, run) => test(node, run));
+  const isUpward = axis.startsWith('ancestor');
+  // Every row of a table leads up to the same few elements, and a predicate on those may read the whole table.
+  const isShared = split > 0 && (isUpward || axis === 'parent');
+  const accept: Accept = isShared ? (node, run) => run.once(judge, node, () => judge(node, run)) : judge;
   const narrow = narrowingBy(positional);
   const bound = positional[0] && !(positional[0].uses & USES_SIZE) ? positional[0].window : undefined;
-  const isUpward = axis.startsWith('ancestor');
   const from = (context: Node, run: Run): Span => {
     const need = isUpward && bound ? bound(context, run, 1, 1)[1] : Infinity;
     return narrow(reach(context, run, accept, need), run);
