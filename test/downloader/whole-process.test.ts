@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { cli, expectRefusal, folderOf } from '../support/cli.js';
+import { closedPort } from '../support/proxy.js';
 import { pageOf, serve } from '../support/server.js';
 
 /** Crawls in a child process that keeps every title and link, and returns its counts once it has exited by itself. */
@@ -30,7 +32,18 @@ test.each([1, 8])('the process exits at once after a chain of 500 pages on %i th
   expect(lingered).toBeLessThan(2000);
 });
 
-test('the titles and links of 500 pages of 2 MB fit a heap of 256 MB', { timeout: 120_000 }, async () => {
+test.each(['file/a.jsonl', 'file/a.csv', 'file/a.db', 'postgres://127.0.0.1:PORT/a', 'mysql://127.0.0.1:PORT/a'])(
+  'an output that cannot be opened, %s, ends the command before any fetch',
+  async (target) => {
+    const server = await serve(() => 'page');
+    const output = target.replace('PORT', String(await closedPort()));
+    const result = await cli(['crawl', server.url, '-o', output], { cwd: folderOf({ file: '' }) });
+    expectRefusal(result, 1, /file\/a\.|127\.0\.0\.1/);
+    expect(server.hits).toEqual([]);
+  },
+);
+
+test('the titles and links of 500 pages of 2 MB fit a heap of 256 MB', async () => {
   const filler = Buffer.from(`<p>${'lorem ipsum '.repeat(166)}</p>`.repeat(1000));
   const { url } = await serve(({ path }) => {
     const n = parseInt(path.slice(1));
