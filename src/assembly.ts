@@ -1,16 +1,15 @@
-import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
+import type { Downloader, MaybePromise, PageProcessor, Pipeline, SpiderListener } from './core/contracts.js';
 import { Crawl } from './core/crawl.js';
 import type { Expectations } from './core/expectations.js';
 import type { Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
-import { isAcknowledging } from './core/scheduling.js';
+import type { AcknowledgingScheduler } from './core/scheduling.js';
 import type { Site } from './core/site.js';
 import type { Start } from './core/start.js';
 import { createStep, processWith } from './core/step.js';
 import { Task } from './core/task.js';
 import type { Downloaders } from './downloader/downloaders.js';
 import { createPolicies } from './downloader/policies.js';
-import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
 import type { Parent } from './workers/worker-handle.js';
 import { type WorkerOptions, WorkerPool } from './workers/worker-pool.js';
 
@@ -18,7 +17,7 @@ import { type WorkerOptions, WorkerPool } from './workers/worker-pool.js';
 export interface Recipe {
   processor: PageProcessor;
   site: Site;
-  scheduler: Scheduler;
+  scheduler: AcknowledgingScheduler;
   downloaders: Downloaders;
   /** The default downloader, if it is the user's. */
   downloader?: Downloader;
@@ -38,7 +37,7 @@ export interface Recipe {
 
 /** Wires a recipe's components into one run. `parent` takes the calls that processors make in worker threads. */
 export function assemble(recipe: Recipe, starts: readonly Start[], parent: Parent): Crawl {
-  const { site, uuid, logger, scheduler, workers, threads, maxPages, outageWait } = recipe;
+  const { site, uuid, logger, workers, threads, maxPages, outageWait } = recipe;
   const { sleepTime, hostConcurrency = Infinity } = site.settings;
   const task = new Task({ site, uuid, logger });
   const downloaderFor = (request: Request): Downloader => recipe.downloaders.find(request);
@@ -49,7 +48,6 @@ export function assemble(recipe: Recipe, starts: readonly Start[], parent: Paren
     ...recipe,
     task,
     limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
-    scheduler: isAcknowledging(scheduler) ? scheduler : new TwoMethodAdapter(scheduler),
     steps: workers?.count
       ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable, countQueued })
       : { step },

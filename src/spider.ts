@@ -9,12 +9,14 @@ import { ItemChannel } from './core/item-channel.js';
 import { createLogger, type Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
 import type { ResultItems } from './core/result-items.js';
+import { isAcknowledging } from './core/scheduling.js';
 import { Site } from './core/site.js';
 import { requestOf, type Start, startOf, startsOf } from './core/start.js';
 import { type CrawlCounts, countsOf, type Stats } from './core/stats.js';
 import { Downloaders } from './downloader/downloaders.js';
 import { ConsolePipeline } from './pipeline/console-pipeline.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
+import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
 import { messageOf } from './selector/errors.js';
 import type { Parent } from './workers/worker-handle.js';
 import { checkWorkerOptions, type WorkerOptions } from './workers/worker-pool.js';
@@ -86,12 +88,14 @@ export class Spider<Item = ResultItems> {
   }
 
   getScheduler(): Scheduler {
-    return this.#recipe.scheduler;
+    const { scheduler } = this.#recipe;
+    return scheduler instanceof TwoMethodAdapter ? scheduler.scheduler : scheduler;
   }
 
   /** Default: a `QueueScheduler` with no level limit. */
   setScheduler(scheduler: Scheduler): this {
-    return this.#set({ scheduler: having(having(scheduler, 'the scheduler', 'push'), 'the scheduler', 'poll') });
+    having(having(scheduler, 'the scheduler', 'push'), 'the scheduler', 'poll');
+    return this.#set({ scheduler: isAcknowledging(scheduler) ? scheduler : new TwoMethodAdapter(scheduler) });
   }
 
   /** The one that was set, if any. */

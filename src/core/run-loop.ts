@@ -1,6 +1,7 @@
 import { Alarm } from './alarm.js';
 import { LONGEST_WAIT } from './checks.js';
 import type { Committer } from './committer.js';
+import { StateError } from './errors.js';
 import type { Request } from './request.js';
 import { requestOf, type Start } from './start.js';
 import type { AcknowledgingScheduler } from './scheduling.js';
@@ -58,7 +59,9 @@ export class RunLoop {
         const idle = scheduler.whyEmpty();
         this.sawWork ||= idle.kind !== 'finished';
         if (this.#active === 0) committer.hurry(idle.kind !== 'waiting');
-        const isOver = idle.kind === 'finished' && this.#active === 0 && committer.isEmpty && this.#inbox.length === 0;
+        const isQuiet = this.#active === 0 && committer.isEmpty && this.#inbox.length === 0;
+        if (isQuiet && idle.kind === 'drained' && idle.wait === undefined && !this.#stopping) throw dropped();
+        const isOver = isQuiet && idle.kind === 'finished';
         if (isOver && (this.exitWhenComplete || idle.reason === 'max-pages')) return idle.reason;
         // A crawl that waits for `add` needs a timer, or Node would find nothing to do and exit.
         await this.alarm.wait(idle.wait ?? (isOver ? LONGEST_WAIT : undefined));
@@ -120,4 +123,10 @@ export class RunLoop {
     this.exitWhenComplete = exitWhenComplete;
     this.alarm.ring();
   }
+}
+
+/** The scheduler waits for a request that the loop never got, so nothing could ever wake it. */
+function dropped(): StateError {
+  const problem = "the scheduler's poll took a request from the queue and did not return it";
+  return new StateError('REQUEST_DROPPED', `${problem}; filter in pushWhenNoDuplicate instead`);
 }

@@ -98,8 +98,10 @@ export class Frontier {
     else if (entry.revisit) this.count('revisits');
     else if (ack.result === 'followed') this.count('skipped:duplicate');
 
-    if (finalKey && finalKey !== key && !failure) this.#reachByRedirect(finalKey, entry.depth, request.address.href);
-    if (ack.result === 'delivered') this.#deliver(finalKey ?? key, request.address.href);
+    const url = request.address.href;
+    const isSettled = finalKey && finalKey !== key && !failure && this.#reachByRedirect(finalKey, entry.depth, url);
+    if (ack.result === 'delivered') this.#deliver(finalKey ?? key, url);
+    if (isSettled) this.#dropIfDelivered(finalKey, url);
 
     const mark = this.ledger.getMark(key);
     if (mark & FOLLOWED && (depthIn(mark) as number) < entry.depth) {
@@ -123,19 +125,26 @@ export class Frontier {
   outEntry(request: Request): Entry {
     const entry = this.backlog.find(request.key);
     if (entry?.isOut) return entry;
-    throw new StateError('NOT_POLLED', `${request.getUrl()} was not handed out by this scheduler's poll`);
+    throw new StateError(
+      'NOT_POLLED',
+      `${request.getUrl()} was not handed out by this scheduler's poll; one with a queue of its own extends DuplicateRemovedScheduler`,
+    );
   }
 
-  /** A redirect has fetched this page and followed its links from `depth`, so no request as deep or deeper need do so. */
-  #reachByRedirect(key: string, depth: number, url: string): void {
+  /** A redirect has fetched this page and followed its links from `depth`. False if it is known at a lesser one. */
+  #reachByRedirect(key: string, depth: number, url: string): boolean {
     const mark = this.ledger.getMark(key);
-    const known = depthIn(mark);
-    if (known === undefined) return this.ledger.setMark(key, markOf(depth, FOLLOWED), url);
-    if (judge(this.rule, known, depth) === 'shallower') return;
-    const least = judge(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : mark;
+    const known = depthIn(mark) ?? depth;
+    if (judge(this.rule, known, depth) === 'shallower') return false;
+    const least = judge(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : markOf(known, mark);
     this.ledger.setMark(key, least | FOLLOWED, url);
+    return true;
+  }
+
+  /** Spares a page's own request, which has nothing left to do once a redirect has delivered the page. */
+  #dropIfDelivered(key: string, url: string): void {
     const entry = this.backlog.find(key);
-    if (!entry || entry.isOut || entry.revisit) return;
+    if (!entry || entry.isOut || entry.revisit || !(this.ledger.getMark(key) & DELIVERED)) return;
     this.backlog.remove(entry);
     this.ledger.ended(entry, undefined, false);
     this.#flag(key, 0, url);

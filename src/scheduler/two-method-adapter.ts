@@ -30,7 +30,7 @@ export class TwoMethodAdapter implements AcknowledgingScheduler {
   /** Pushes run one at a time, as they would behind a Java scheduler's lock. */
   #pushing: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly scheduler: Scheduler) {}
+  constructor(readonly scheduler: Scheduler) {}
 
   async open(task: Task, limits: CrawlLimits): Promise<OpenedCrawl> {
     this.#windowSize = limits.threads;
@@ -85,7 +85,9 @@ export class TwoMethodAdapter implements AcknowledgingScheduler {
     return this.#window.inspect(maxFailures);
   }
 
+  /** The window keeps what it holds, for a spider that is run again. */
   async close(): Promise<void> {
+    this.#window.close();
     await (this.scheduler as { close?: () => unknown }).close?.();
   }
 }

@@ -239,6 +239,16 @@ describe('a spider that is run again', () => {
     expect(site.hits.at(-1)).toMatchObject({ path: '/t2', headers: { cookie: 't0=1; t1=1', 'x-key': 'k' } });
   });
 
+  it('goes on with the requests that a two-method scheduler had handed out', async () => {
+    const site = await serveTree(15);
+    const queue: Request[] = [];
+    const scheduler = { push: (request: Request) => queue.push(request), poll: () => queue.shift() };
+    const { spider, paths } = recordingSpider({ scheduler, threads: 4 });
+    await spider.setMaxPages(5).addUrl(`${site.url}/t0`).run();
+    await spider.setMaxPages(99).run();
+    expect([paths().length, spider.getScheduler()]).toEqual([15, scheduler]);
+  });
+
   it('still has its start URLs if it could not start', async () => {
     const site = await serveTree(3);
     const open = vi.fn<() => Promise<void>>().mockRejectedValueOnce(new Error('not yet'));
@@ -334,6 +344,21 @@ describe('mistakes', () => {
     [() => new Request('/').addCookie('a', 'b; admin=1'), 'the value of cookie a must be text without ";"'],
   ])('are named at once: %#', (mistake, message) => {
     expect(mistake).toThrow(message);
+  });
+
+  it('says so when a scheduler drops a request that it has polled, instead of waiting for ever', async () => {
+    class Dropping extends QueueScheduler {
+      override poll() {
+        super.poll();
+        return null;
+      }
+    }
+    const site = await serveTree(1);
+    const run = spider()
+      .setScheduler(new Dropping())
+      .addUrl(site.url)
+      .run({ signal: AbortSignal.timeout(3000) });
+    await expect(run).rejects.toThrow('filter in pushWhenNoDuplicate');
   });
 
   it('asks for a domain when headers would have several sites to go to', async () => {

@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import {
+  type AcknowledgingScheduler,
   type DuplicateRemovedScheduler,
   HttpRequestBody,
   type Page,
   Request,
   type SchedulerOptions,
   Site,
-  type Task,
+  Task,
 } from 'silkline';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type CrawlSetup, followAll, recordingSpider } from '../support/crawl.js';
 import { pageOf, redirectTo, serve } from '../support/server.js';
 import { cyclicDepths, serveCyclicSite, treePage } from '../support/sites.js';
@@ -376,6 +377,36 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
         expect(stats.pages + stats.failed).toBe(2);
       },
     );
+
+    it('keeps a failed page queued, although a redirect reached it while it was being delivered', async () => {
+      const task = new Task();
+      const scheduler = new Class(...args({ levelLimit: 5 })) as unknown as AcknowledgingScheduler;
+      onTestFinished(async () => scheduler.close());
+      const push = (path: string, depth: number) =>
+        scheduler.push(new Request(`https://shop.test${path}`).putExtra('depth', depth), task);
+      const poll = async () => {
+        const request = (await scheduler.poll(task))!;
+        scheduler.release(request, 0);
+        return request;
+      };
+      await push('/page', 3);
+      await push('/moved', 2);
+      const [page, moved] = [await poll(), await poll()];
+      await scheduler.putBack(Object.assign(new Request({ ...page.data, first: moved.data }), { key: moved.key }), 0);
+      const hop = await poll();
+      expect([await scheduler.claim(page), await scheduler.claim(hop)]).toEqual([page.key, undefined]);
+      await push('/page', 2);
+      const failure = { url: page.getUrl(), code: 'PIPELINE_FAILED', problem: 'no', depth: 3 };
+      await scheduler.ack({
+        acks: [
+          { request: page, result: 'failed', failure, linkDepth: 0 },
+          { request: hop, result: 'followed', linkDepth: 0 },
+        ],
+        checkpoints: {},
+        counters: new Map(),
+      });
+      expect((await scheduler.poll(task))?.key).toBe(page.key);
+    });
 
     it('takes a redirected page for itself, although its processor turns the request into a link', async () => {
       const site = await serveLinks({ '/': redirectTo('/1') });

@@ -19,7 +19,7 @@ const ALTER_TIMEOUT = 3_600_000;
 
 /** With no key, these say which page a row came from and which of its items it is. */
 export const PAGE = '_page';
-export const ITEM = '_item';
+const ITEM = '_item';
 export const FIRST_SEEN = 'first_seen';
 export const LAST_SEEN = 'last_seen';
 

@@ -125,7 +125,7 @@ local function fail(entry, mark, code, failure)
 end
 
 -- A redirect has fetched this page and followed its links from depth, so no request as deep or deeper need do so.
-local function reachByRedirect(key, depth)
+local function reachByRedirect(key, depth, delivers)
   local mark = markOf(key)
   if not mark then return marks.set(key, { depth = depth, followed = true }) end
   if isShallower(mark.depth, depth) then return end
@@ -133,7 +133,7 @@ local function reachByRedirect(key, depth)
   mark.followed = true
   marks.set(key, mark)
   local entry = mark.pending and not leases.get(key) and entries.get(key)
-  if not entry or entry.revisit then return end
+  if not entry or entry.revisit or not (delivers or mark.delivered) then return end
   if not dequeue(entry) then call('ZREM', DELAYED, key) end
   remove(entry, mark)
   count('skipped:duplicate')
@@ -163,7 +163,7 @@ local function acknowledge(key, lease, result, links, reason, failure)
   elseif entry.revisit then count('revisits')
   elseif result == 'followed' then count('skipped:duplicate') end
 
-  if finalKey ~= key and result ~= 'failed' then reachByRedirect(finalKey, entry.depth) end
+  if finalKey ~= key and result ~= 'failed' then reachByRedirect(finalKey, entry.depth, result == 'delivered') end
   if result == 'delivered' then deliver(finalKey) end
   if mark.followed and mark.depth < entry.depth then queue(key, mark, entry, true) end
 end
