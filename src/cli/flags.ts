@@ -121,7 +121,7 @@ export function addRowFlags(command: Command): Command {
     .optionsGroup('Rows and links (each may be repeated):')
     .option('--css <name=selector>', "a field: the first match's text, or with selector@attr its attribute", each)
     .option('--xpath <name=expr>', "a field: the first match's text or value", each)
-    .option('--follow <regex>', 'follow only the links in which the pattern is found', each);
+    .option('--follow <regex>', 'follow only the links and sitemap pages in which the pattern is found', each);
 }
 
 export function addFetchFlags(command: Command): Command {

@@ -67,6 +67,30 @@ describe('silkline crawl', () => {
     expect(await sorted(['--workers', '2'])).toEqual(rows);
   });
 
+  it.each(['0', '2'])('narrows the pages of a sitemap with --follow, but not its index (%s workers)', async (count) => {
+    const entries = (tag: string, paths: string[]) =>
+      paths.map((path) => `<${tag}><loc>${site.url}${path}</loc></${tag}>`).join('');
+    const site = await serve(({ path }) => {
+      if (path === '/sitemap.xml') return `<sitemapindex>${entries('sitemap', ['/part.xml'])}</sitemapindex>`;
+      if (path === '/part.xml') return `<urlset>${entries('url', ['/shop/1', '/blog/1'])}</urlset>`;
+      return pageOf(path, ['/shop/2', '/blog/2']);
+    });
+    const rows = await rowsOf([
+      'crawl',
+      `${site.url}/sitemap.xml`,
+      '--sitemap',
+      '--follow',
+      '/shop/',
+      '--workers',
+      count,
+    ]);
+    expect(rows.map((row) => row.title)).toEqual(['/shop/1', '/shop/2']);
+    expect(await cli(['crawl', `${site.url}/sitemap.xml`, '--sitemap', '--follow', '/news/'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('--follow matches'),
+    });
+  });
+
   it('sends the headers and the User-Agent, and reads the charset, that it is given', async () => {
     const site = await serve(() => ({ body: Buffer.from('<title>caf\xe9</title>', 'latin1') }));
     const headers = ['--header', 'Cookie: a=1', '--header', 'cookie: b=2', '--user-agent', 'Mine/1'];

@@ -15,7 +15,7 @@ export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, termin
   checkFieldNames(new SiteProcessor(flags).fieldNames, flags);
   const module = ownFile('dist/cli/site-processor.js').href;
   const spareWorkers = Math.min(availableParallelism() - 1, MOST_AUTOMATIC_WORKERS);
-  const spider = await buildSpider({ module, args: [{ follow, css, xpath }], spareWorkers }, urls, flags);
+  const spider = await buildSpider({ module, args: [{ follow, css, xpath }], follow, spareWorkers }, urls, flags);
   return runSession(spider, flags, terminal);
 }
 

@@ -18,6 +18,8 @@ const DEFAULT_THREADS = 8;
 export interface Recipe {
   module: string;
   args: unknown[];
+  /** The patterns that narrow the pages of `--sitemap`. */
+  follow?: string[];
   /** Without --workers, how many to start once the main thread is busy. */
   spareWorkers: number;
 }
@@ -26,7 +28,7 @@ export interface Recipe {
 export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlFlags): Promise<Spider> {
   const urls = await startUrlsOf(given, flags.urls ?? []);
   const { module, args } = flags.sitemap
-    ? { module: ownFile('dist/cli/with-sitemaps.js').href, args: [recipe.module, recipe.args] }
+    ? { module: ownFile('dist/cli/with-sitemaps.js').href, args: [recipe.module, recipe.args, recipe.follow ?? []] }
     : recipe;
   const source = await loadSource(module, args);
   const spider = spiderOf(source);

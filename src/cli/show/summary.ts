@@ -38,7 +38,10 @@ function endingOf(stats: Stats): [string, 'green' | 'yellow' | 'red'] {
   return gapsIn(stats) > 0 ? [`${ending}, with gaps`, 'yellow'] : [ending, 'green'];
 }
 
-function whyNothing({ pages, items, skipped, failures, closeReason }: Stats, flags: CrawlFlags): string | undefined {
+function whyNothing(
+  { pages, items, skipped, failures, closeReason }: Stats,
+  flags: CrawlFlags & RowFlags,
+): string | undefined {
   if (items > 0 || closeReason === 'stopped' || closeReason === 'expectation-missed') return undefined;
   if (pages > 0)
     return 'No items: the processor put no field on any page, or every item was skipped. Try its selectors with "silkline shell URL".';
@@ -46,6 +49,7 @@ function whyNothing({ pages, items, skipped, failures, closeReason }: Stats, fla
   const reasons = ranked(skipped).map(([reason]) => reason);
   const remedy = reasons.map((reason) => REMEDIES[reason]).find(Boolean);
   if (remedy) return `No items: ${remedy}.`;
+  if (flags.sitemap && flags.follow) return 'No items: no sitemap lists a page that --follow matches.';
   if (flags.sitemap) return 'No items: no sitemap that lists a page was found; try without --sitemap.';
   return reasons.length > 0
     ? `No items: the start URLs were skipped (${reasons.join(', ')}).`
