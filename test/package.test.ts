@@ -119,6 +119,10 @@ describe.each(['a tarball', 'a git URL'])('installed from %s', (source) => {
     expect(rows.trimEnd().split('\n')).toHaveLength(7);
   });
 
+  it('can be linked to as a folder, which runs its prepare script where there is nothing to build', async () => {
+    expect(await run(join(dir, 'node_modules/silkline'), 'npm', 'run', '--silent', 'prepare')).toBe('');
+  });
+
   it('compiles in a strict TypeScript project', async () => {
     writeFileSync(join(dir, 'consumer.mts'), CONSUMER);
     const compilerOptions = {
