@@ -65,7 +65,7 @@ test('a host that limits the rate, and does not say to what, loses no page', asy
 
 test('a host that slows down under load is given room, and sped up again', async () => {
   const { url, loads } = await serveCounting((inFlight, count) =>
-    sleep(count > 40 && count < 130 ? inFlight * 40 : 10, 'page'),
+    sleep(count > 40 && count < 130 ? inFlight * 120 : 10, 'page'),
   );
   await crawl(urlsOf(url, 330), { threads: 16 });
   expect(mean(loads.slice(90, 120))).toBeLessThan(9);

@@ -66,11 +66,17 @@ export class HostHealth {
     if (sentAt < this.#slowedAt) return false;
     const isSlowed = this.#concurrency < Infinity;
     const isStrained = ++this.#refusals >= (isSlowed ? 2 : REFUSAL_RUN) || insists || this.#refusedShare >= STRAINED;
-    if (!isStrained) return isSlowed && isRetry;
     // A 503 may be about one page, so it takes a run of them to widen the gap.
-    if (Math.min(this.#concurrency, this.fullConcurrency) === 1 && (status === 429 || this.#refusals > 1)) {
+    if (
+      isStrained &&
+      Math.min(this.#concurrency, this.fullConcurrency) === 1 &&
+      (status === 429 || this.#refusals > 1)
+    ) {
       this.#gap = Math.min(Math.max(this.#gap * 2, this.backoff / 5), this.backoff * (status === 429 ? 20 : 4));
     }
+    // The page's last try may come right after another request, so a host that limits the rate needs room for it.
+    if (status === 429 && isRetry && this.#gap > 0) this.#gap = Math.max(this.#gap, this.backoff);
+    if (!isStrained) return isSlowed && isRetry;
     // The first step is the whole way down: every refusal on the way would cost a page one of its retries.
     this.#slowDown(isSlowed ? this.#concurrency / 2 : 1, time);
     return true;
