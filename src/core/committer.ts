@@ -169,10 +169,10 @@ export class Committer {
   }
 
   /** Whatever is not acknowledged by now never will be: a resumed crawl fetches it again. */
-  #halt(error?: unknown): void {
+  #halt(...thrown: [error?: unknown]): void {
     this.#halted = true;
     this.#pending = [];
-    this.parts.onHalt(error);
+    this.parts.onHalt(...thrown);
   }
 }
 

@@ -34,7 +34,7 @@ export class RunLoop {
   constructor(private exitWhenComplete: boolean) {}
 
   async run(parts: LoopParts): Promise<CloseReason> {
-    const reason = await this.#poll(parts).catch((error: unknown) => this.halt(error));
+    const reason = await this.#poll(parts).catch(this.halt);
     while (this.#active > 0) await this.alarm.wait();
     // Requests that were added while the crawl drained, or by the last commit's listeners, are kept for a resume.
     await this.#pushInbox(parts).catch(this.halt);
@@ -51,6 +51,8 @@ export class RunLoop {
       } else if (this.#active >= threads || committer.isBackedUp) {
         await this.alarm.wait();
       } else {
+        // Judged before the poll, since a visit that ends during it may push what the poll has already missed.
+        const wasQuiet = this.#active === 0 && committer.isEmpty;
         const request = await scheduler.poll(task, threads - this.#active);
         if (request) {
           this.#visit(request, parts);
@@ -59,7 +61,7 @@ export class RunLoop {
         const idle = scheduler.whyEmpty();
         this.sawWork ||= idle.kind !== 'finished';
         if (this.#active === 0) committer.hurry(idle.kind !== 'waiting');
-        const isQuiet = this.#active === 0 && committer.isEmpty && this.#inbox.length === 0;
+        const isQuiet = wasQuiet && this.#inbox.length === 0;
         if (isQuiet && idle.kind === 'drained' && idle.wait === undefined && !this.#stopping) throw dropped();
         const isOver = isQuiet && idle.kind === 'finished';
         if (isOver && (this.exitWhenComplete || idle.reason === 'max-pages')) return idle.reason;
@@ -112,9 +114,9 @@ export class RunLoop {
     return starts;
   }
 
-  /** Polls no more. What is in flight is finished and committed; `error`, if given, is the crawl's result. */
-  readonly halt = (error?: unknown): undefined => {
-    if (error !== undefined) this.failure ??= { error };
+  /** Polls no more. What is in flight is finished and committed; what was thrown, if given, is the crawl's result. */
+  readonly halt = (...thrown: [error?: unknown]): undefined => {
+    if (thrown.length > 0) this.failure ??= { error: thrown[0] };
     this.#stopping = true;
     this.alarm.ring();
   };

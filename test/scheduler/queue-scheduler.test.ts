@@ -1,5 +1,5 @@
 import { DuplicateRemovedScheduler, QueueScheduler, Request, Site, Task } from 'silkline';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { recordingSpider } from '../support/crawl.js';
 import { pageOf, redirectTo, serve } from '../support/server.js';
 import { schedulerContract } from './contract.js';
@@ -59,6 +59,22 @@ describe('a scheduler with only push and poll', () => {
     const { spider, depths } = recordingSpider({ scheduler, site: Site.me().setRetrySleepTime(10) });
     expect(await spider.addUrl(site.url).run()).toMatchObject({ pages: 5, retries: 1, redirects: 1 });
     expect(depths()).toBe('/:1 /flaky:2 /c:2 /a:2 /b:3');
+  });
+
+  it('is asked again if a page ends while its empty answer is on the way', async () => {
+    const site = await serve(({ path }) => pageOf(path, path === '/' ? ['/a'] : []));
+    const queue: Request[] = [];
+    const scheduler = {
+      push: (request: Request) => queue.push(request),
+      async poll() {
+        const next = queue.shift();
+        if (!next) await vi.waitUntil(() => spider.getPageCount() > 0, { timeout: 20_000 });
+        return next;
+      },
+    };
+    const { spider, paths } = recordingSpider({ scheduler, threads: 2 });
+    await spider.addUrl(site.url).run();
+    expect(paths()).toEqual(['/', '/a']);
   });
 
   it('may extend DuplicateRemovedScheduler and keep its own queue', async () => {
