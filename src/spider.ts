@@ -30,6 +30,7 @@ const DEFAULTS = {
   exitWhenComplete: true,
 };
 
+/** Settings for one `run`, `start` or `items`. */
 export interface RunOptions {
   /** Aborting it calls `stop()`. */
   signal?: AbortSignal;

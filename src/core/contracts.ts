@@ -7,6 +7,7 @@ import type { Task } from './task.js';
 
 // The contracts are abstract classes so that each name is both a type to implement and an injection token.
 
+/** What every hook may return. */
 export type MaybePromise<T> = T | PromiseLike<T>;
 
 /** Lets a hot path skip the `await` of a hook that was synchronous. */
@@ -32,6 +33,7 @@ export abstract class Downloader {
 /** What a pipeline needs to find its place again after a restart. It is stored as JSON. */
 export type Checkpoint = unknown;
 
+/** What `Pipeline.flush` may report. */
 export interface FlushResult {
   /** Stored together with the pages' acknowledgements, and given to `open` on resume. */
   checkpoint?: Checkpoint;

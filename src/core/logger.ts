@@ -15,6 +15,7 @@ export abstract class Logger {
 const LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
 export type LogLevel = (typeof LEVELS)[number];
 
+/** Settings for `createLogger`. */
 export interface LoggerOptions {
   /** Default: `warn`. */
   level?: LogLevel;

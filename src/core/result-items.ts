@@ -1,6 +1,7 @@
 import { Selectable } from '../selector/index.js';
 import type { Request } from './request.js';
 
+/** An item's values by name. */
 export type Fields = Record<string, unknown>;
 
 /** The page that items came from. Its items and `Pipeline.flush` are given the very same object. */

@@ -15,6 +15,7 @@ export interface CrawlLimits {
   outageWait: number;
 }
 
+/** What a scheduler knows of a crawl when it opens. */
 export interface OpenedCrawl {
   run: Run;
   checkpoints: Readonly<Record<string, Checkpoint>>;

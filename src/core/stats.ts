@@ -9,6 +9,7 @@ import type { CrawlState, Failure } from './scheduling.js';
  */
 export type Counters = ReadonlyMap<string, number>;
 
+/** Why a run ended. An error rejects `run` instead. */
 export type CloseReason = 'finished' | 'max-pages' | 'stopped' | 'expectation-missed';
 
 /** The counts of a whole run: earlier processes and other workers included. */

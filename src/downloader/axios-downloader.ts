@@ -14,6 +14,7 @@ import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
 import type { Proxy, ProxyProvider } from './proxy/proxy.js';
 
+/** Settings for `AxiosDownloader`. */
 export interface AxiosDownloaderOptions extends DialerOptions {
   /** Your own instance. Its defaults and interceptors apply to every request, whatever the host. */
   axios?: AxiosLike;

@@ -12,6 +12,7 @@ import { AxiosDownloader } from './axios-downloader.js';
 /** A browser with nothing to do is closed after this long, so that it does not keep the process alive. */
 const IDLE_TIME = 10_000;
 
+/** Settings for `BrowserDownloader`. */
 export interface BrowserDownloaderOptions {
   /** Default: the Chromium or Chrome on the PATH. */
   executablePath?: string;

@@ -12,6 +12,7 @@ import { isPublicOnly } from './http/private-address.js';
 
 const MODES = ['revalidate', 'replay', 'offline'] as const;
 
+/** Settings for `CachingDownloader`. */
 export interface CachingDownloaderOptions {
   /**
    * `revalidate` (the default) asks the server whether each stored page has changed. `replay` uses what is stored and

@@ -33,6 +33,7 @@ return serial
 `);
 const DROP = new RedisScript(`return redis.call('UNLINK', KEYS[1])`);
 
+/** Settings for `RedisPipeline`. */
 export interface RedisPipelineOptions {
   /** In any of the forms that `RedisScheduler` takes. */
   url: string;

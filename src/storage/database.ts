@@ -13,6 +13,7 @@ const DRIVERS: Record<DialectName, () => Promise<{ driver: Driver }>> = {
 };
 const TRIES_IN_A_CONFLICT = 5;
 
+/** Settings for `Database`. */
 export interface DatabaseOptions {
   /** How long a statement may go unanswered, or a transaction idle, before its connection counts as lost. Default: 15 s. */
   timeout?: number;

@@ -82,6 +82,12 @@ test('a meta refresh is followed with a GET', async () => {
   expect(hits.at(-1)!.method).toBe('GET');
 });
 
+test('a Refresh header is followed, unless the page is meant to be read first', async () => {
+  const refreshes: Record<string, string> = { '/': '0; url=/b', '/b': '600; url=/c' };
+  const { url } = await serve(({ path }) => ({ headers: { refresh: refreshes[path] }, body: 'page' }));
+  expect((await crawl(url)).paths).toEqual(['/b']);
+});
+
 test('each hop passes scope, robots.txt and the sleep time', async () => {
   const other = await serve(() => 'other', { host: '127.0.0.2' });
   const targets: Record<string, string> = { '/off': other.url, '/shut': '/secret', '/on': '/end' };

@@ -33,6 +33,7 @@ describe('a table of 100,000 rows', () => {
     ['//tr[following::none or ancestor::table//th]', 0],
     ['//tr[count(preceding-sibling::tr) = count(../tr) - 1]', 1],
     ['//tr[td = //td[1]]', ROWS],
+    ["//tr[contains(.., '99999x') and .. != 'none']", ROWS],
     ["//tr[ancestor::table[contains(., 'none')] or parent::*[contains(., '99999x')]]", ROWS],
     ['(//td | //tr)', ROWS * 3],
   ])('is searched for %s', (expression, count) => {

@@ -145,7 +145,7 @@ export class Dialer {
     } catch (error) {
       if (/^E[A-Z]+$/.test(codeOf(error)) && codeOf(error) !== 'EPROTO') throw error;
       const hint = /SELF_SIGNED|UNABLE_TO/.test(codeOf(error))
-        ? '; for a private CA, give AxiosDownloader its `ca`'
+        ? '; for a private CA, use --ca, or give AxiosDownloader its `ca`'
         : '';
       throw new Fault('TLS_FAILED', `no trusted TLS connection could be made${hint}`, error);
     }

@@ -14,6 +14,7 @@ import { Staged } from '../staged.js';
 /** A duplicate may be another worker's copy of the same page, which the next try replaces. */
 const TRIES_ON_A_DUPLICATE = 5;
 
+/** Settings for `SqlPipeline`. */
 export interface SqlPipelineOptions {
   /** `sqlite:<file>`, `postgres://...` or `mysql://...`. Give this or `database`. */
   url?: string;

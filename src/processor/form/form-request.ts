@@ -13,6 +13,7 @@ import { bodyOf, charsetOf, urlEncoded } from './encode.js';
 
 type FieldValue = string | number | boolean | null | readonly (string | number)[];
 
+/** Which form `formRequest` submits, and with what. */
 export interface FormOptions {
   /** A CSS selector for the form, or for a control of it. Default: the first form that has the most of `fields`. */
   selector?: string;

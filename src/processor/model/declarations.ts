@@ -11,6 +11,7 @@ export interface ExtractOptions {
   multi?: boolean;
 }
 
+/** Settings for `@ExtractBy`. */
 export interface ExtractByOptions extends ExtractOptions {
   /** One of `ExtractBy.Type`. Default: XPath. */
   type?: SelectorType;
@@ -20,11 +21,13 @@ export interface ExtractByOptions extends ExtractOptions {
   source?: SelectorSource;
 }
 
+/** Settings for `@ComboExtract`. */
 export interface ComboExtractOptions extends ExtractOptions, Pick<ExtractByOptions, 'source'> {
   /** `And` runs each selector on the results of the one before; `Or` runs all on the source. Default: `And`. */
   op?: 'and' | 'or';
 }
 
+/** Settings for `@Formatter`. */
 export interface FormatterOptions {
   /** The type of the field's value, or of each element of an array, where the field's own type does not tell. */
   subClazz?: StringConstructor | NumberConstructor | BooleanConstructor | BigIntConstructor | DateConstructor;
@@ -34,6 +37,7 @@ export interface FormatterOptions {
   timeZone?: string;
 }
 
+/** Settings for `@TargetUrl` and `@HelpUrl`. */
 export interface UrlOptions {
   /** An XPath: only links within its matches are followed. */
   sourceRegion?: string;

@@ -25,6 +25,7 @@ import { retryFailures, revisitCutPages } from './requeue.js';
 
 const SHORTEST_LEASE_TIME = 500;
 
+/** Settings for `RedisScheduler`. */
 export interface RedisSchedulerOptions extends DurableSchedulerOptions {
   /** Workers that give the same name share one crawl. Default: the Spider's `getUUID()`. */
   name?: string;

@@ -59,10 +59,37 @@ function compileParts(expression: Expression, isInPredicate: boolean): Compiled 
   }
 }
 
-/** Compiles an expression to closures. A part of a predicate that ignores its context is evaluated once a run. */
+/** Whether all that an expression reads of its context node is the parent, as in `contains(.., 'x')`. */
+function readsOnlyParent(expression: Expression): boolean {
+  switch (expression.kind) {
+    case 'constant':
+      return true;
+    case 'call':
+      return expression.args.length > 0 && !FUNCTIONS[expression.name].uses && expression.args.every(readsOnlyParent);
+    case 'binary':
+      return readsOnlyParent(expression.left) && readsOnlyParent(expression.right);
+    case 'filter':
+      return readsOnlyParent(expression.primary);
+    case 'path': {
+      const { from, steps } = expression;
+      return typeof from === 'object' ? readsOnlyParent(from) : from === 'root' || steps[0].axis === 'parent';
+    }
+  }
+}
+
+/**
+ * Compiles an expression to closures. A part of a predicate that ignores its context is evaluated once a run, and a
+ * value that depends only on the parent once for all of its children.
+ */
 export function compile(expression: Expression, isInPredicate = false): Compiled {
   const compiled = compileParts(expression, isInPredicate);
-  if (!isInPredicate || compiled.uses !== 0 || expression.kind === 'constant') return compiled;
-  const { type, evaluate } = compiled;
-  return { type, uses: 0, evaluate: (node, run) => run.once(compiled, null, () => evaluate(node, run, 1, 1)) };
+  const { type, uses, evaluate } = compiled;
+  if (!isInPredicate || expression.kind === 'constant') return compiled;
+  if (uses !== 0 && (type === 'nodes' || !readsOnlyParent(expression))) return compiled;
+  return {
+    type,
+    uses,
+    evaluate: (node, run) =>
+      run.once(compiled, uses === 0 ? null : run.parentOf(node), () => evaluate(node, run, 1, 1)),
+  };
 }
