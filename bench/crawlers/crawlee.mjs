@@ -5,6 +5,8 @@ import { CheerioCrawler, Configuration, log } from '@crawlee/cheerio';
 const [start, output] = process.argv.slice(2);
 const { origin } = new URL(start);
 const rows = createWriteStream(output);
+// Its parser reads the inside of <noscript> as elements, which a browser does not.
+const LEAD = 'p:not(noscript p)';
 const seen = new Set([start]);
 log.setLevel(log.LEVELS.OFF);
 
@@ -17,7 +19,7 @@ const crawler = new CheerioCrawler(
     async requestHandler({ $, request: { url }, response, addRequests }) {
       if (response.statusCode !== 200) return;
       const text = (selector) => $(selector).first().text();
-      rows.write(`${JSON.stringify({ url, title: text('title'), heading: text('h1, h2'), lead: text('p') })}\n`);
+      rows.write(`${JSON.stringify({ url, title: text('title'), heading: text('h1, h2'), lead: text(LEAD) })}\n`);
       // A Set of our own is much faster than enqueueLinks, which offers every link to the queue.
       const links = [...$('a[href]')]
         .map((anchor) => URL.parse(anchor.attribs.href, url)?.href.split('#')[0])

@@ -26,7 +26,9 @@ class BenchSpider(scrapy.Spider):
         def text(selector):
             return response.css(selector)[:1].xpath("string()").get("")
 
-        yield {"url": response.url, "title": text("title"), "heading": text("h1, h2"), "lead": text("p")}
+        # lxml reads the inside of <noscript> as elements, which a browser does not.
+        lead = response.xpath("string(/descendant::p[not(ancestor::noscript)][1])").get()
+        yield {"url": response.url, "title": text("title"), "heading": text("h1, h2"), "lead": lead}
         for href in {href.partition("#")[0] for href in response.xpath("//a/@href").getall()}:
             link = urljoin(response.url, href) if href.endswith(".html") else ""
             if link.startswith(self.root) and link not in self.seen:
