@@ -43,11 +43,11 @@ function groupsOf({ options: { key } }: Table, pages: readonly PageRows[], times
 
 /** The end of a statement about these pages' rows, and its values, for as many statements as it takes. */
 function* ofPages({ name, dialect }: Table, pages: readonly PageRows[]): Generator<[string, unknown[]]> {
-  for (const chunk of chunksOf(
-    pages.map(({ key }) => [key]),
-    dialect,
-  )) {
-    const [test, values] = dialect.isOneOf(chunk.flat());
+  for (let from = 0; from < pages.length; from += MAX_ROWS) {
+    const keys = pages.slice(from, from + MAX_ROWS).map(({ key }) => key);
+    // A key that is repeated changes nothing, and brings the statement to a size that is prepared already.
+    while (dialect.keepsStatements && !Number.isInteger(Math.log2(keys.length))) keys.push(keys[0]);
+    const [test, values] = dialect.isOneOf(keys);
     yield [`FROM ${name} WHERE ${PAGE} ${test}`, values];
   }
 }
