@@ -3,7 +3,7 @@ import type * as Readability from '@mozilla/readability';
 import type TurndownService from 'turndown';
 import { onFirstUse } from './on-first-use.js';
 import type { Source } from './source.js';
-import { appendChild, appendText, HtmlElement, isElement, type Node, RootNode, XHTML } from './tree/nodes.js';
+import { domhandler, type Element, isElement, type Node, XHTML } from './tree/nodes.js';
 import { outerHtml } from './tree/serialize.js';
 import { allText, holdsCode, htmlName, textContent } from './tree/text.js';
 import { childrenOf, findElements, walk } from './tree/walk.js';
@@ -23,9 +23,26 @@ function inertUrl(href: string, source: Source): string {
   return /^(javascript|vbscript|data(?!:image\/)):/.test(url) ? '' : url;
 }
 
+function append<Child extends Node>(parent: Node, child: Child): Child {
+  const last = parent.children!.at(-1);
+  if (last) last.next = child;
+  child.parent = parent;
+  parent.children!.push(child);
+  return child;
+}
+
+function appendElement(parent: Node, name: string): Element {
+  const element = new (domhandler().Element)(name, Object.create(null) as Element['attribs']);
+  return append(parent, Object.assign(element, { namespace: XHTML }));
+}
+
+function appendText(parent: Node, text: string): void {
+  append(parent, new (domhandler().Text)(text));
+}
+
 /** A node's markup without code, `<head>` or extreme nesting, and with absolute URLs. */
 function readableHtml(root: Node, source: Source, tableText?: (table: Node) => string): string {
-  const copy = new RootNode();
+  const copy = new (domhandler().Document)([]);
   let parent: Node = copy;
   let depth = 0;
   walk(
@@ -35,24 +52,20 @@ function readableHtml(root: Node, source: Source, tableText?: (table: Node) => s
       if (!isElement(node)) return true;
       if (holdsCode(node) || htmlName(node) === 'head' || htmlName(node) === 'template') return false;
       if (tableText && depth < KEPT_DEPTH && isDataTable(node)) {
-        const holder = new HtmlElement('div', XHTML, '', 0);
+        const holder = appendElement(parent, 'div');
         holder.attribs[READY] = tableText(node);
         appendText(holder, 'table');
-        appendChild(parent, holder);
         return false;
       }
       if (++depth > KEPT_DEPTH) return true;
-      const element = new HtmlElement(node.name, XHTML, '', 0);
+      const element = appendElement(parent, node.name);
       for (const [name, value] of Object.entries(node.attribs)) {
         if (name === READY) continue;
         element.attribs[name] = name === 'href' || name === 'src' ? inertUrl(value, source) : value;
       }
-      appendChild(parent, element);
-      if (node.name === 'pre' && !node.children[0]?.name?.startsWith('code')) {
+      if (node.name === 'pre' && !childrenOf(node)[0]?.name?.startsWith('code')) {
         // Turndown fences only a `<pre>` that holds a `<code>`.
-        const code = new HtmlElement('code', XHTML, '', 0);
-        appendText(code, textContent(node));
-        appendChild(element, code);
+        appendText(appendElement(element, 'code'), textContent(node));
         depth--;
         return false;
       }

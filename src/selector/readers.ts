@@ -40,17 +40,18 @@ export function readLinks(root: Node, source: Source, limit: number): string[] {
     const url = href === undefined ? null : source.resolve(href);
     return url !== null && links.push(url) > 0;
   };
-  findElements(root, addsLink, limit);
+  findElements(root, addsLink, limit, ANCHOR.sieve);
   return links;
 }
 
 /** Adds the http and https URLs that the links in a node lead to, without their fragments. */
 export function addTargets(root: Node, source: Source, targets: Set<string>): void {
   const { resolver } = source;
-  findElements(root, (element) => {
+  const addsTarget = (element: Element): boolean => {
     const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
     const url = href === undefined ? null : resolver.target(href);
     if (url !== null && !targets.has(url) && /^https?:\/\//.test(url)) targets.add(url);
     return false;
-  });
+  };
+  findElements(root, addsTarget, Infinity, ANCHOR.sieve);
 }

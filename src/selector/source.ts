@@ -4,7 +4,7 @@ import { onFirstUse } from './on-first-use.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
 import { outerHtml } from './tree/serialize.js';
-import { findElements } from './tree/walk.js';
+import { findElements, handOver } from './tree/walk.js';
 import { parseXml } from './tree/xml.js';
 
 /** How to read a document. */
@@ -49,7 +49,7 @@ export class Source {
 
   get baseUrl(): string | undefined {
     if (this.#root === undefined && !/<base/i.test(this.#text)) return this.#url;
-    if (this.root instanceof RootNode && !this.root.hasBase) return this.#url;
+    if (this.root instanceof RootNode && !this.root.tree.hasBase) return this.#url;
     const [base] = findElements(this.root, isBase, 1);
     const href = base && attributeOf(base, 'href');
     const url = href === undefined ? null : absoluteUrl(href, this.#url);
@@ -59,7 +59,7 @@ export class Source {
   get cheerio(): Cheerio.CheerioAPI {
     if (this.#cheerio === undefined) {
       for (const settle of this.#deferred) settle();
-      if (this.root instanceof RootNode) this.root.elements = undefined;
+      handOver(this.root);
       const root = this.root as Parameters<typeof Cheerio.load>[0];
       this.#cheerio = cheerio().load(root, { xml: this.#options.xml, baseURI: this.baseUrl });
     }

@@ -15,14 +15,19 @@ function shape(node) {
   return [node.type, node.name, node.namespace, node.data, node['x-mode'], node.attributes, children];
 }
 
+const SEARCHES = [
+  (html) => html.css('*', 'id'),
+  (html) => html.css('b, p > a, svg, x-y, clipPath, td + td', 'allText'),
+  (html) => html.css('li, template, body').css('a, li:first-child', 'id'),
+];
+
 function expectCheeriosTree(text) {
   const html = new Html(text);
   const $ = load(text);
   expect(html.get()).toBe($.html());
-  // A search of the document uses an index made by the parser; one of an element walks the tree.
-  expect(html.css('*', 'id').all()).toEqual(html.css(':root').css('*', 'id').all());
-  expect(html.css('b, p, a, svg').all()).toEqual(html.css(':root').css('b, p, a, svg').all());
   expect(JSON.stringify(shape(html.getCheerio().root()[0]))).toBe(JSON.stringify(shape($.root()[0])));
+  // A fresh document is searched without making its nodes. One that cheerio has seen is walked.
+  for (const search of SEARCHES) expect(search(new Html(text)).all()).toEqual(search(html).all());
 }
 
 const NAMES = `a b i nobr font p div span li ul dd h1 h2 pre table tbody tr td caption colgroup col select option form
@@ -82,6 +87,36 @@ describe('the parser', () => {
     );
     const soup = fc.array(piece, { maxLength: 40, size: 'max' }).map((pieces) => pieces.join(''));
     fc.assert(fc.property(soup, expectCheeriosTree), { seed: 1, numRuns: 5000 });
+  });
+
+  it("builds cheerio's tree from markup that is well nested but for a few slips", () => {
+    const name = fc.constantFrom(
+      ...NAMES,
+      ...'a b b dl dt em h1 hr li meta p path clipPath source th thead use'.split(' '),
+    );
+    const { content } = fc.letrec<Record<string, string>>((tie) => ({
+      element: fc
+        .tuple(name, fc.constantFrom(...ATTRIBUTES), tie('content'), fc.integer({ min: 0, max: 11 }))
+        .map(([tag, attributes, inner, slip]) => `<${tag}${attributes}>${inner}${slip === 0 ? '' : `</${tag}>`}`),
+      table: tie('content').map((cell) => `<table> <tbody><tr> <td>${cell}</td></tr></tbody></table>`),
+      content: fc
+        .array(
+          fc.oneof(
+            { maxDepth: 5 },
+            fc.constantFrom(...SCRAPS.slice(0, 10), '</>', '<!---->', '</b>'),
+            tie('element'),
+            tie('element'),
+            tie('element'),
+            tie('table'),
+          ),
+          { maxLength: 3 },
+        )
+        .map((pieces) => pieces.join('')),
+    }));
+    const page = fc
+      .tuple(fc.constantFrom('<!doctype html><body>', '<body>', '<head>'), content)
+      .map((parts) => parts.join(''));
+    fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 1500 });
   });
 
   it("builds cheerio's tree from stray end tags under deep nesting", () => {

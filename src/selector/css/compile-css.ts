@@ -1,7 +1,7 @@
 import type * as CssWhat from 'css-what';
 import { compileOnce } from '../compile-once.js';
 import { onFirstUse } from '../on-first-use.js';
-import { type Element, isElement, type Node } from '../tree/nodes.js';
+import { type Element, isElement, type Node, type Sieve } from '../tree/nodes.js';
 import { childrenOf, findElements } from '../tree/walk.js';
 import { attributeTest, qualifiedName } from './attribute-test.js';
 import { ALIASES, attributeMatching, nthTest, PLAIN, WITH_TEXT } from './pseudo-classes.js';
@@ -86,8 +86,8 @@ function pickedBy(pick: (query: Query) => Iterable<Element>): Test {
   };
 }
 
-function matchesOf(test: Test, query: Query, limit?: number): Element[] {
-  return findElements(query.scope, (element) => test(element, query), limit);
+function matchesOf(test: Test, query: Query, limit?: number, sieve?: Sieve): Element[] {
+  return findElements(query.scope, (element) => test(element, query), limit, sieve);
 }
 
 function hasDescendant(test: Test): Test {
@@ -172,14 +172,31 @@ function relativeTest(tokens: Token[]): Test {
   return isAnchored ? own[0] : hasDescendant(allOf(own));
 }
 
-function listTest(selector: string): Test {
+function parseList(selector: string): Token[][] {
   const list = cssWhat().parse(selector);
   if (list.length === 0) throw new Error('it is empty');
-  return anyOf(list.map(complexTest));
+  return list;
+}
+
+function listTest(selector: string): Test {
+  return anyOf(parseList(selector).map(complexTest));
+}
+
+/** The tag names that a list of selectors ends in, if each of them names one. */
+function sieveOf(list: Token[][]): Sieve | undefined {
+  const sieves = list.map((tokens) => {
+    const last = tokens.findLast(({ type }) => (type as string) === 'tag' || type in LOOK_BACK);
+    return last && 'name' in last && 'namespace' in last && last.namespace !== '*'
+      ? qualifiedName(last).sieve
+      : undefined;
+  });
+  return sieves.every((sieve) => sieve !== undefined) ? sieves.flat() : undefined;
 }
 
 /** Compiles a selector into a search for its first `limit` matches in a node, that node included. */
 export const compileCss = compileOnce('CSS selector', (selector) => {
-  const test = listTest(shieldRegexes(selector));
-  return (scope: Node, limit: number): Element[] => matchesOf(test, new Query(scope), limit);
+  const list = parseList(shieldRegexes(selector));
+  const test = anyOf(list.map(complexTest));
+  const sieve = sieveOf(list);
+  return (scope: Node, limit: number): Element[] => matchesOf(test, new Query(scope), limit, sieve);
 });

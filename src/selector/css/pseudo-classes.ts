@@ -1,6 +1,6 @@
 import { compileExact, isFound } from '../regex.js';
 import { Name } from '../tree/names.js';
-import { attributeOf, type Element, isElement, type Node } from '../tree/nodes.js';
+import { childNodes, attributeOf, type Element, isElement, type Node } from '../tree/nodes.js';
 import { allText, collapseSpace, isText, ownText, textContent, trimSpace } from '../tree/text.js';
 import { childrenOf } from '../tree/walk.js';
 import { allOf, type Query, remembered, type Test, toNext, toParent, toPrevious } from './query.js';
@@ -32,7 +32,7 @@ function place(
     if (element === query.scope || element.parent === null) return 1;
     const memo = query.memo<number>(placeOf);
     if (!memo.has(element)) {
-      const siblings = element.parent.children!.filter(isElement);
+      const siblings = childNodes(element.parent).filter(isElement);
       const counts = new Map<unknown, number>();
       for (const sibling of fromEnd ? siblings.reverse() : siblings) {
         const kind = kindOf(sibling, query);

@@ -1,4 +1,5 @@
 import { decodeHTMLAttribute } from 'entities/decode';
+import { withoutNull } from './characters.js';
 
 export interface Attribute {
   name: string;
@@ -24,7 +25,7 @@ export function isSpace(code: number): boolean {
 /** A tag or attribute name as the standard stores it. */
 export function normalName(name: string): string {
   if (!/[A-Z\0]/.test(name)) return name;
-  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()).replaceAll('\0', '\uFFFD');
+  return withoutNull(name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()));
 }
 
 /** Passes one attribute and returns the position after it. If the tag has no more, returns `~position` of its end. */
@@ -59,7 +60,7 @@ function advance(source: string, from: number): number {
 
 function passedValue(source: string): string {
   const value = source.slice(span.value, span.valueEnd);
-  return value.includes('&') ? decodeHTMLAttribute(value) : value;
+  return /[&\0]/.test(value) ? decodeHTMLAttribute(withoutNull(value)) : value;
 }
 
 function passedNameIs(source: string, name: string): boolean {

@@ -1,4 +1,4 @@
-import { attributeOf, type Element, writtenName, XHTML } from './nodes.js';
+import { attributeOf, type Element, type Sieve, writtenName, XHTML } from './nodes.js';
 
 /** The one shared copy of a string, which V8 compares with a tag's name by address. */
 function interned(text: string): string {
@@ -7,12 +7,15 @@ function interned(text: string): string {
 
 /** A tag or attribute name in a selector. Its case matters only in XML. */
 export class Name {
+  /** Lets through every element that has this tag name. */
+  readonly sieve: Sieve;
   readonly #exact: string;
   readonly #lower: string;
 
   constructor(name: string) {
     this.#exact = interned(name);
     this.#lower = interned(name.toLowerCase());
+    this.sieve = [this.#lower];
   }
 
   isTagOf(element: Element): boolean {

@@ -11,7 +11,8 @@ export interface Node {
   parent: Node | null;
   prev: Node | null;
   next: Node | null;
-  children?: Node[];
+  /** Null until they are made: read them with `childNodes`. domhandler needs this to be a field of the node's own. */
+  children?: Node[] | null;
   name?: string;
   data?: string;
   /** Its place in document order. Valid only during the XPath query that set it. */
@@ -20,17 +21,33 @@ export interface Node {
 
 export interface Element extends Node {
   name: string;
-  children: Node[];
   attribs: Record<string, string>;
   namespace?: string;
   readonly attributes: Attribute[];
+}
+
+/** The lower-case tag names outside which a search need not look. */
+export type Sieve = readonly string[];
+
+/** The parsed document behind `HtmlElement` and `RootNode`, which know their `place` in it and ask it for the rest. */
+export interface Tree {
+  readonly source: string;
+  readonly hasBase: boolean;
+  /** Whether `find` may be used: not if the parser has moved an element, or once cheerio may. */
+  isSearchable: boolean;
+  /** Where an element's attributes begin in the source. */
+  attributesAt(element: number): number;
+  parentOf(node: number): Node;
+  /** Also links the children to their parent and to each other. */
+  childrenOf(node: number, parent: Node): Node[];
+  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve | undefined): Element[];
 }
 
 type Notes = Record<string, string | undefined>;
 
 export const XHTML = 'http://www.w3.org/1999/xhtml';
 
-const domhandler = onFirstUse<typeof Domhandler>('domhandler');
+export const domhandler = onFirstUse<typeof Domhandler>('domhandler');
 
 /** A text, comment or doctype node. */
 export class DataNode implements Node {
@@ -56,62 +73,89 @@ export class RootNode implements Node {
   prev: Node | null = null;
   next: Node | null = null;
   order = 0;
-  children: Node[] = [];
+  children: Node[] | null = null;
   declare 'x-mode'?: string;
-  #elements: Element[] | undefined;
-  #hasBase = false;
+  readonly #tree: Tree;
+  readonly #place: number;
 
-  /** Whether the parser met a `<base>`. Few pages have one, and looking for it would visit every element. */
-  get hasBase(): boolean {
-    return this.#hasBase;
+  constructor(tree: Tree, place: number) {
+    this.#tree = tree;
+    this.#place = place;
   }
 
-  noteBase(): void {
-    this.#hasBase = true;
+  get tree(): Tree {
+    return this.#tree;
   }
 
-  /** Every element in document order, while that is known without a walk: until something moves or cheerio may. */
-  get elements(): Element[] | undefined {
-    return this.#elements;
-  }
-
-  set elements(elements: Element[] | undefined) {
-    this.#elements = elements;
+  get place(): number {
+    return this.#place;
   }
 }
 
-/** An element whose attributes stay in the page's text until someone asks for them. */
+/** An element whose neighbours are not made, and whose attributes stay in the page's text, until someone asks. */
 export class HtmlElement implements Element {
   declare type: string;
-  declare parent: Node | null;
-  declare prev: Node | null;
-  declare next: Node | null;
   declare order: number;
-  declare children: Node[];
+  declare children: Node[] | null;
   declare name: string;
   declare namespace: string;
   declare 'x-attribsNamespace'?: Notes;
   declare 'x-attribsPrefix'?: Notes;
-  /** The text that holds the attributes, from `#start` on, until they are read. */
-  #attribs: string | Record<string, string>;
-  readonly #start: number;
+  readonly #tree: Tree;
+  readonly #place: number;
+  #parent: Node | null | undefined;
+  #prev: Node | null | undefined;
+  #next: Node | null | undefined;
+  #attribs: Record<string, string> | undefined;
 
-  constructor(name: string, namespace: string, source: string, start: number) {
-    this.#attribs = source;
-    this.#start = start;
+  constructor(tree: Tree, place: number, name: string, namespace: string) {
+    this.#tree = tree;
+    this.#place = place;
     this.type = name === 'script' || name === 'style' ? name : 'tag';
-    this.parent = this.prev = this.next = null;
     this.order = 0;
-    this.children = [];
+    this.children = null;
     this.name = name;
     this.namespace = namespace;
   }
 
+  get tree(): Tree {
+    return this.#tree;
+  }
+
+  get place(): number {
+    return this.#place;
+  }
+
+  get parent(): Node | null {
+    return this.#parent === undefined ? (this.#parent = this.#tree.parentOf(this.#place)) : this.#parent;
+  }
+
+  set parent(parent: Node | null) {
+    this.#parent = parent;
+  }
+
+  get prev(): Node | null {
+    if (this.#prev === undefined) childNodes(this.parent!);
+    return this.#prev as Node | null;
+  }
+
+  set prev(prev: Node | null) {
+    this.#prev = prev;
+  }
+
+  get next(): Node | null {
+    if (this.#next === undefined) childNodes(this.parent!);
+    return this.#next as Node | null;
+  }
+
+  set next(next: Node | null) {
+    this.#next = next;
+  }
+
   get attribs(): Record<string, string> {
-    const source = this.#attribs;
-    if (typeof source !== 'string') return source;
+    if (this.#attribs !== undefined) return this.#attribs;
     const attribs = Object.create(null) as Record<string, string>;
-    for (const { name, value } of readAttributes(source, this.#start)) attribs[name] = value;
+    for (const { name, value } of this.attributes) attribs[name] = value;
     return (this.#attribs = attribs);
   }
 
@@ -120,8 +164,8 @@ export class HtmlElement implements Element {
   }
 
   get attributes(): Attribute[] {
-    if (typeof this.#attribs === 'string') return readAttributes(this.#attribs, this.#start);
-    return Object.entries(this.attribs).map(([name, value]) => ({
+    if (this.#attribs === undefined) return readAttributes(this.#tree.source, this.#tree.attributesAt(this.#place));
+    return Object.entries(this.#attribs).map(([name, value]) => ({
       name,
       value,
       namespace: this['x-attribsNamespace']?.[name],
@@ -130,8 +174,8 @@ export class HtmlElement implements Element {
   }
 
   attribute(name: string): string | undefined {
-    const attribs = this.#attribs;
-    return typeof attribs === 'string' ? findAttribute(attribs, this.#start, name) : ownValue(attribs, name);
+    if (this.#attribs !== undefined) return ownValue(this.#attribs, name);
+    return findAttribute(this.#tree.source, this.#tree.attributesAt(this.#place), name);
   }
 
   setAttribute({ name, value, namespace, prefix }: Attribute): void {
@@ -191,6 +235,16 @@ function ownValue(attribs: Record<string, string>, name: string): string | undef
   return Object.hasOwn(attribs, name) ? attribs[name] : undefined;
 }
 
+const NONE: readonly Node[] = [];
+
+/** A node's children, which are made if need be. */
+export function childNodes(node: Node): readonly Node[] {
+  const { children } = node;
+  if (children !== null) return children ?? NONE;
+  const { tree, place } = node as HtmlElement | RootNode;
+  return (node.children = tree.childrenOf(place, node));
+}
+
 export function isElement(node: Node): node is Element {
   const { type } = node;
   return type === 'tag' || type === 'script' || type === 'style';
@@ -204,25 +258,4 @@ export function attributeOf(element: Element, name: string): string | undefined 
 /** An attribute's name as it is written, as in `xlink:href`. */
 export function writtenName({ name, prefix }: Attribute): string {
   return prefix ? `${prefix}:${name}` : name;
-}
-
-export function appendChild(parent: Node, child: Node): void {
-  const children = parent.children!;
-  child.parent = parent;
-  if (children.length === 0) {
-    // Most elements have one child, and a first `push` would reserve room for seventeen.
-    parent.children = [child];
-    return;
-  }
-  const last = children[children.length - 1];
-  last.next = child;
-  child.prev = last;
-  children.push(child);
-}
-
-export function appendText(parent: Node, text: string): void {
-  const children = parent.children!;
-  const last = children.length > 0 ? children[children.length - 1] : null;
-  if (last !== null && last.type === 'text') last.data += text;
-  else appendChild(parent, new DataNode('text', text));
 }

@@ -1,18 +1,52 @@
-import { decodeHTML } from 'entities/decode';
+import { endianness } from 'node:os';
 import { findTagEnd, isSpace, normalName } from './attributes.js';
+import { decodedText, withoutNull } from './characters.js';
 import type { Node } from './nodes.js';
-import { type Tag, TAG_AT, tagNamed, TRIE } from './tags.js';
-import { type Content, TreeBuilder } from './tree-builder.js';
+import { type Content, type Tag, TAG_AT, TRIE } from './tags.js';
+import { TapeReader } from './tape-reader.js';
+import { Tape } from './tape.js';
+import { TreeBuilder } from './tree-builder.js';
 
-const BANG = 33;
+const DOUBLE_QUOTE = 34;
+const SINGLE_QUOTE = 39;
 const SLASH = 47;
 const LESS = 60;
+const EQUALS = 61;
 const GREATER = 62;
-const QUESTION = 63;
 
+const TOKEN_START = /<(?:[a-z!?]|\/.)/gis;
 const COMMENT_END = /--!?>/g;
 const SCRIPT_MARK = /<!--|-->|<\/?script[\t\n\f />]/gi;
 const RAW_END = /<\/([a-z]+)[\t\n\f />]/gi;
+
+/** The scanner looks this far past the end, where it finds NULs. */
+const PADDING = 3;
+/** Holds the page in hand, unless that is larger. */
+const scratch = new Uint16Array(1 << 20);
+
+/** The text's UTF-16 code units. V8 reads an array several times as fast as a string. */
+function codesOf(text: string): Uint16Array {
+  const codes = text.length + PADDING <= scratch.length ? scratch : new Uint16Array(text.length + PADDING);
+  const bytes = Buffer.from(codes.buffer, 0, text.length * 2);
+  bytes.write(text, 'utf16le');
+  if (endianness() === 'BE') bytes.swap16();
+  return codes.fill(0, text.length, text.length + PADDING);
+}
+
+/** The position of a tag's `>`, if all its values are quoted and follow their names closely; otherwise -1. */
+function findPlainTagEnd(codes: Uint16Array, from: number): number {
+  for (let at = from; ; at++) {
+    let code = codes[at];
+    if (code === GREATER) return at;
+    if (code === EQUALS) {
+      const quote = codes[at + 1];
+      if ((quote !== DOUBLE_QUOTE && quote !== SINGLE_QUOTE) || codes[at - 1] <= SLASH) return -1;
+      at += 2;
+      while ((code = codes[at]) !== quote && code !== 0) at++;
+    }
+    if (code === 0) return -1;
+  }
+}
 
 function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
@@ -44,45 +78,48 @@ function findRawEnd(source: string, from: number, name: string): number {
   return source.length;
 }
 
-/** The standard's tokenizer, jumping between delimiters with `indexOf`. Each reading method returns where it ended. */
+/** The standard's tokenizer, reduced to finding where tokens lie. Each reading method returns where it ended. */
 class Scanner {
+  readonly #tape: Tape;
   readonly #source: string;
-  /** The source with NUL replaced, as it is everywhere but in ordinary text. */
-  readonly #clean: string;
-  readonly #hasNull: boolean;
   readonly #builder: TreeBuilder;
-  /** The next `&` at or after the text last read. */
-  #ampersand = -1;
 
-  constructor(source: string, builder: TreeBuilder) {
-    this.#source = source;
-    this.#hasNull = source.includes('\0');
-    this.#clean = this.#hasNull ? source.replaceAll('\0', '\uFFFD') : source;
-    this.#builder = builder;
+  constructor(tape: Tape, url: string | undefined) {
+    this.#tape = tape;
+    this.#source = tape.source;
+    this.#builder = new TreeBuilder(tape, url);
   }
 
   run(): void {
-    const source = this.#source;
-    const { length } = source;
-    let text = 0;
-    let at = 0;
-    while (at < length) {
-      const open = source.charCodeAt(at) === LESS ? at : source.indexOf('<', at);
-      if (open < 0 || open + 1 >= length) break;
-      const code = source.charCodeAt(open + 1);
-      const isStart = isLetter(code);
-      if (!isStart && (code === SLASH ? open + 2 >= length : code !== BANG && code !== QUESTION)) {
-        at = open + 1;
-        continue;
-      }
-      if (open > text) this.#text(text, open);
-      if (isStart) at = this.#tag(open + 1, true);
-      else if (code === SLASH && isLetter(source.charCodeAt(open + 2))) at = this.#tag(open + 2, false);
-      else at = this.#declaration(open);
-      text = at;
-    }
-    if (text < length) this.#text(text, length);
+    const codes = codesOf(this.#source);
+    for (let at = 0; at < this.#source.length;) at = this.#textAndToken(codes, at);
     this.#builder.end();
+  }
+
+  #textAndToken(codes: Uint16Array, from: number): number {
+    let open = from;
+    let code = 0;
+    while ((code = codes[open]) !== LESS && code !== 0) open++;
+    const isEnd = codes[open + 1] === SLASH;
+    const name = isEnd ? open + 2 : open + 1;
+    if (code === 0 || !isLetter(codes[name])) return this.#textAndOther(codes, from);
+    if (open > from) this.#builder.text(from, open);
+    return this.#tag(codes, name, isEnd);
+  }
+
+  /** Reads text that holds a NUL or a bare `<`, or that no tag follows. */
+  #textAndOther(codes: Uint16Array, from: number): number {
+    const source = this.#source;
+    TOKEN_START.lastIndex = from;
+    const open = TOKEN_START.exec(source)?.index ?? source.length;
+    // `</>` is no token, so the text on both sides of it is one run.
+    const isNothing = source.startsWith('</>', open);
+    const text = source.slice(from, open);
+    if (isNothing || text.includes('\0')) this.#builder.textInFull(decodedText(text));
+    else if (open > from) this.#builder.text(from, open);
+    if (isNothing) return open + 3;
+    const isTag = isLetter(codes[codes[open + 1] === SLASH ? open + 2 : open + 1]);
+    return isTag || open === source.length ? open : this.#declaration(open);
   }
 
   #find(needle: string, from: number): number {
@@ -90,54 +127,45 @@ class Scanner {
     return at < 0 ? this.#source.length : at;
   }
 
-  #text(from: number, to: number): void {
-    if (this.#ampersand < from) this.#ampersand = this.#find('&', from);
-    const text = this.#source.slice(from, to);
-    this.#builder.text(this.#ampersand < to ? decodeHTML(text) : text, this.#hasNull);
-  }
-
-  #tag(from: number, isStart: boolean): number {
-    const source = this.#clean;
-    const { length } = source;
+  #tag(codes: Uint16Array, from: number, isEnd: boolean): number {
+    const { length } = this.#source;
     let state = 1;
     let code = 0;
     let at = from;
     for (; at < length; at++) {
-      code = source.charCodeAt(at);
+      code = codes[at];
       if (code <= GREATER && (code === GREATER || code === SLASH || isSpace(code))) break;
       state = code < 128 ? TRIE[(state << 7) | code] : 0;
     }
-    const close = code === GREATER ? at : findTagEnd(source, at);
-    if (close >= length) return length;
-    const tag = TAG_AT[state] ?? tagNamed(normalName(source.slice(from, at)));
-    if (!isStart) {
+    let close = code === GREATER ? at : findPlainTagEnd(codes, at);
+    if (close < 0 && (close = findTagEnd(this.#source, at)) >= length) return length;
+    const tag = TAG_AT[state] ?? this.#tape.tagNamed(normalName(this.#source.slice(from, at)));
+    if (isEnd) {
       this.#builder.endTag(tag);
       return close + 1;
     }
-    const content = this.#builder.startTag(tag, source, at);
+    const content = this.#builder.startTag(tag, at);
     return content === 'markup' ? close + 1 : this.#content(tag, content, close + 1);
   }
 
   #content(tag: Tag, content: Content, from: number): number {
-    const source = this.#clean;
+    const source = this.#source;
     if (content === 'plain') {
-      this.#builder.text(source.slice(from), false);
+      this.#builder.textInFull(withoutNull(source.slice(from)));
       return source.length;
     }
     const end = content === 'script' ? findScriptEnd(source, from) : findRawEnd(source, from, tag.name);
-    const text = source.slice(from, end);
-    this.#builder.rawText(content === 'escapable' ? decodeHTML(text) : text);
+    this.#builder.rawText(from, end, content === 'escapable');
     return end;
   }
 
   /** Reads what begins `<!`, `<?`, or `</` and no name. */
   #declaration(open: number): number {
-    const source = this.#clean;
+    const source = this.#source;
     if (source.startsWith('<!--', open)) return this.#comment(open + 4);
-    if (source.startsWith('</>', open)) return open + 3;
     if (this.#builder.allowsCdata && source.startsWith('<![CDATA[', open)) {
       const end = this.#find(']]>', open + 9);
-      this.#builder.text(this.#source.slice(open + 9, end), this.#hasNull);
+      this.#builder.textInFull(source.slice(open + 9, end));
       return end + 3;
     }
     const close = this.#find('>', open);
@@ -147,7 +175,7 @@ class Scanner {
   }
 
   #comment(from: number): number {
-    const source = this.#clean;
+    const source = this.#source;
     if (source.startsWith('>', from) || source.startsWith('->', from)) {
       this.#builder.comment('');
       return source.indexOf('>', from) + 1;
@@ -161,7 +189,7 @@ class Scanner {
 
 /** The tree that a browser, or `cheerio.load`, builds from `text`. `url` names the page in errors. */
 export function parseHtml(text: string, url: string | undefined): Node {
-  const builder = new TreeBuilder(text.length, url);
-  new Scanner(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text, builder).run();
-  return builder.document;
+  const tape = new Tape(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
+  new Scanner(tape, url).run();
+  return new TapeReader(tape).document;
 }

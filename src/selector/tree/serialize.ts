@@ -1,6 +1,6 @@
 import { escapeAttribute, escapeText } from 'entities/escape';
 import { setOf } from './names.js';
-import { type Element, isElement, type Node, writtenName, XHTML } from './nodes.js';
+import { childNodes, type Element, isElement, type Node, writtenName, XHTML } from './nodes.js';
 import { walk } from './walk.js';
 
 const VOID = setOf(
@@ -13,8 +13,9 @@ function escapeXml(text: string, special: RegExp): string {
   return text.replace(special, (character) => XML_ESCAPES[character]);
 }
 
-function hasEndTag({ namespace, name, children }: Element): boolean {
-  return namespace === undefined ? children.length > 0 : namespace !== XHTML || !VOID.has(name);
+function hasEndTag(element: Element): boolean {
+  const { namespace, name } = element;
+  return namespace === undefined ? childNodes(element).length > 0 : namespace !== XHTML || !VOID.has(name);
 }
 
 function startTag(element: Element): string {
@@ -69,5 +70,5 @@ export function outerHtml(root: Node): string {
 }
 
 export function innerHtml(node: Node): string {
-  return node.children?.map(outerHtml).join('') ?? '';
+  return childNodes(node).map(outerHtml).join('');
 }

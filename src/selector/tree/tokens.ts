@@ -20,7 +20,7 @@ export class TagToken implements Token.TagToken {
 
   constructor(
     readonly type: Token.TagToken['type'],
-    tag: Tag,
+    readonly tag: Tag,
     readonly source: string,
     readonly start: number,
   ) {

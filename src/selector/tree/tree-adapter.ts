@@ -1,136 +1,158 @@
 import type { html, TreeAdapter, TreeAdapterTypeMap } from 'parse5';
-import type { Attribute } from './attributes.js';
-import { appendChild, appendText, DataNode, HtmlElement, type Node, RootNode } from './nodes.js';
+import { type Attribute, normalName, readAttributes } from './attributes.js';
+import { CLOSABLE } from './nesting.js';
+import type { Tag } from './tags.js';
+import {
+  CELLS,
+  COMMENT,
+  DOCTYPE,
+  DOCUMENT,
+  labelOf,
+  LAST_CHILD,
+  NAMESPACES,
+  PARENT,
+  PREVIOUS,
+  ROOT,
+  START,
+  STRING,
+  type Tape,
+} from './tape.js';
 
-export type Nodes = TreeAdapterTypeMap<
-  Node,
-  Node,
-  Node,
-  RootNode,
-  RootNode,
-  HtmlElement,
-  Node,
-  Node,
-  HtmlElement,
-  Node
->;
-
-function quoted(id: string): string {
-  return id.includes('"') ? `'${id}'` : `"${id}"`;
-}
+export type Nodes = TreeAdapterTypeMap<number, number, number, number, number, number, number, number, number, number>;
 
 /** The part of parse5's tree adapter that its tree builder calls when it keeps no source locations. */
-export class NodeFactory implements Partial<TreeAdapter<Nodes>> {
+export class TapeAdapter implements Partial<TreeAdapter<Nodes>> {
   /** How many elements the builder has looked at: a measure of the time spent searching its stacks. */
   steps = 0;
-  /** The elements in the order of their making, for as long as that is document order. */
-  elements: HtmlElement[] | undefined = [];
-  #lists: Map<HtmlElement, Attribute[]> | undefined;
 
-  createDocument(): RootNode {
-    return new RootNode();
+  constructor(private readonly tape: Tape) {}
+
+  createDocument(): number {
+    return DOCUMENT;
   }
 
-  createDocumentFragment(): RootNode {
-    return new RootNode();
+  createDocumentFragment(): number {
+    return this.tape.create(ROOT, 0, 0);
   }
 
-  createElement(name: string, namespace: html.NS, attributes: Attribute[]): HtmlElement {
-    const element = this.createLazy(name, namespace, '', 0);
+  createElement(name: string, namespace: html.NS, attributes: Attribute[]): number {
+    const element = this.createAt(this.tape.tagNamed(normalName(name)), namespace, this.tape.source.length);
     this.steps += attributes.length * 16;
-    for (const attribute of attributes) element.setAttribute(attribute);
+    if (attributes.length > 0) (this.tape.lists ??= new Map()).set(element, attributes);
     return element;
   }
 
-  /** An element whose attributes begin at `start` in `source`. */
-  createLazy(name: string, namespace: string, source: string, start: number): HtmlElement {
-    const element = new HtmlElement(name, namespace, source, start);
-    this.elements?.push(element);
-    return element;
+  /** An element whose attributes begin at `start` in the source. Until it is pushed, anything may be open around it. */
+  createAt(tag: Tag, namespace: html.NS, start: number): number {
+    return this.tape.create(labelOf(tag, NAMESPACES.indexOf(namespace)), start, CLOSABLE);
   }
 
-  createCommentNode(data: string): Node {
-    return new DataNode('comment', data);
+  createCommentNode(data: string): number {
+    return this.tape.createWith(COMMENT, data);
   }
 
-  appendChild(parent: Node, child: Node): void {
-    appendChild(parent, child);
+  appendChild(parent: number, child: number): void {
+    this.tape.append(parent, child);
   }
 
-  insertText(parent: Node, text: string): void {
-    appendText(parent, text);
+  insertText(parent: number, text: string): void {
+    if (!this.#extend(this.tape.cells[parent + LAST_CHILD], text))
+      this.tape.append(parent, this.tape.createWith(STRING, text));
   }
 
-  insertBefore(parent: Node, child: Node, reference: Node): void {
-    // The reference is an open table, so it is at or near the end.
-    parent.children!.splice(parent.children!.lastIndexOf(reference), 0, child);
-    child.parent = parent;
-    child.prev = reference.prev;
-    child.next = reference;
-    if (reference.prev) reference.prev.next = child;
-    reference.prev = child;
+  insertBefore(parent: number, child: number, reference: number): void {
+    const { cells } = this.tape;
+    cells[child + PARENT] = parent;
+    cells[child + PREVIOUS] = cells[reference + PREVIOUS];
+    cells[reference + PREVIOUS] = child;
   }
 
-  insertTextBefore(parent: Node, text: string, reference: Node): void {
-    if (reference.prev?.type === 'text') reference.prev.data += text;
-    else this.insertBefore(parent, new DataNode('text', text), reference);
+  insertTextBefore(parent: number, text: string, reference: number): void {
+    if (!this.#extend(this.tape.cells[reference + PREVIOUS], text))
+      this.insertBefore(parent, this.tape.createWith(STRING, text), reference);
   }
 
-  detachNode(node: Node): void {
-    const { parent, prev, next } = node;
-    this.elements = undefined;
-    if (parent === null) return;
-    parent.children!.splice(parent.children!.lastIndexOf(node), 1);
-    if (prev) prev.next = next;
-    if (next) next.prev = prev;
-    node.parent = node.prev = node.next = null;
+  detachNode(node: number): void {
+    const { cells } = this.tape;
+    this.tape.isInOrder = false;
+    if (cells[node + PARENT] === 0) return;
+    // The node is open, so it is at or near the end.
+    let link = cells[node + PARENT] + LAST_CHILD;
+    while (cells[link] !== node) link = cells[link] + PREVIOUS;
+    cells[link] = cells[node + PREVIOUS];
+    cells[node + PARENT] = 0;
   }
 
-  adoptAttributes(element: HtmlElement, attributes: Attribute[]): void {
-    for (const { name, value } of attributes) element.attribs[name] ??= value;
+  /** The recipient is always new and empty. */
+  moveChildren(donor: number, recipient: number): void {
+    const { cells } = this.tape;
+    cells[recipient + LAST_CHILD] = cells[donor + LAST_CHILD];
+    cells[donor + LAST_CHILD] = 0;
+    for (let child = cells[recipient + LAST_CHILD]; child !== 0; child = cells[child + PREVIOUS], this.steps++) {
+      cells[child + PARENT] = recipient;
+    }
   }
 
-  setTemplateContent(template: HtmlElement, content: RootNode): void {
-    appendChild(template, content);
+  /** Names that the element has already are passed over when its node is made. */
+  adoptAttributes(element: number, attributes: Attribute[]): void {
+    const list = this.#listOf(element);
+    for (const attribute of attributes) list.push(attribute);
   }
 
-  getTemplateContent(template: HtmlElement): RootNode {
-    return template.children[0] as RootNode;
+  setTemplateContent(template: number, content: number): void {
+    this.tape.append(template, content);
   }
 
-  setDocumentType(document: RootNode, name: string, publicId: string, systemId: string): void {
-    const kind = publicId ? ` PUBLIC ${quoted(publicId)}` : systemId && ' SYSTEM';
-    const doctype = new DataNode('directive', `!DOCTYPE ${name}${kind}${systemId && ` ${quoted(systemId)}`}`);
-    const fields = { name: '!doctype', 'x-name': name, 'x-publicId': publicId, 'x-systemId': systemId };
-    appendChild(document, Object.assign(doctype, fields));
+  /** It is made right after its template. */
+  getTemplateContent(template: number): number {
+    return template + CELLS;
   }
 
-  setDocumentMode(document: RootNode, mode: html.DOCUMENT_MODE): void {
-    document['x-mode'] = mode;
+  setDocumentType(document: number, name: string, publicId: string, systemId: string): void {
+    this.tape.append(document, this.tape.createWith(DOCTYPE, name));
+    this.tape.strings.push(publicId, systemId);
   }
 
-  getDocumentMode(document: RootNode): html.DOCUMENT_MODE {
-    return document['x-mode'] as html.DOCUMENT_MODE;
+  setDocumentMode(_document: number, mode: html.DOCUMENT_MODE): void {
+    this.tape.mode = mode;
   }
 
-  getParentNode(node: Node): Node | null {
-    return node.parent;
+  getDocumentMode(): html.DOCUMENT_MODE {
+    return this.tape.mode as html.DOCUMENT_MODE;
   }
 
-  getAttrList(element: HtmlElement): Attribute[] {
-    let list = (this.#lists ??= new Map()).get(element) as Attribute[] | undefined;
-    if (list === undefined) this.#lists.set(element, (list = element.attributes));
+  getParentNode(node: number): number | null {
+    return this.tape.cells[node + PARENT] || null;
+  }
+
+  getAttrList(element: number): Attribute[] {
+    const list = this.#listOf(element);
     this.steps += list.length;
     return list;
   }
 
-  getTagName(element: HtmlElement): string {
+  getTagName(element: number): string {
     this.steps++;
-    return element.name;
+    return this.tape.nameOf(element);
   }
 
-  getNamespaceURI(element: HtmlElement): html.NS {
+  getNamespaceURI(element: number): html.NS {
     this.steps++;
-    return element.namespace as html.NS;
+    return NAMESPACES[this.tape.kindOf(element)] as html.NS;
+  }
+
+  #listOf(element: number): Attribute[] {
+    const { tape } = this;
+    let list = tape.lists?.get(element);
+    if (list === undefined)
+      (tape.lists ??= new Map()).set(element, (list = readAttributes(tape.source, tape.cells[element + START])));
+    return list;
+  }
+
+  /** parse5 gives text a word at a time. */
+  #extend(node: number, text: string): boolean {
+    if (node === 0 || this.tape.kindOf(node) !== STRING) return false;
+    this.tape.strings[this.tape.cells[node + START]] += text;
+    return true;
   }
 }

@@ -1,6 +1,4 @@
-import { type Element, isElement, type Node, RootNode } from './nodes.js';
-
-const NONE: readonly Node[] = [];
+import { childNodes, type Element, HtmlElement, isElement, type Node, RootNode, type Sieve } from './nodes.js';
 
 /** The first node after `node` and all that it holds, within `root`. */
 export function nodeAfter(node: Node, root: Node): Node | null {
@@ -12,18 +10,21 @@ export function nodeAfter(node: Node, root: Node): Node | null {
 
 /** The node that follows `node` in document order, within `root`. */
 export function nextNode(node: Node, root: Node): Node | null {
-  const { children } = node;
-  return children !== undefined && children.length > 0 ? children[0] : nodeAfter(node, root);
+  const children = childNodes(node);
+  return children.length > 0 ? children[0] : nodeAfter(node, root);
 }
 
-/** The first `limit` elements that pass `test`, of `root` and its descendants. */
-export function findElements(root: Node, test: (element: Element) => boolean, limit = Infinity): Element[] {
-  const found: Element[] = [];
-  const elements = root instanceof RootNode ? root.elements : undefined;
-  if (elements !== undefined) {
-    for (let i = 0; i < elements.length; i++) if (test(elements[i]) && found.push(elements[i]) >= limit) break;
-    return found;
+/** The first `limit` elements that pass `test`, of `root` and its descendants. None outside `sieve` may pass it. */
+export function findElements(
+  root: Node,
+  test: (element: Element) => boolean,
+  limit = Infinity,
+  sieve?: Sieve,
+): Element[] {
+  if ((root instanceof RootNode || root instanceof HtmlElement) && root.tree.isSearchable) {
+    return root.tree.find(root.place, test, limit, sieve);
   }
+  const found: Element[] = [];
   for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
     if (isElement(node) && test(node) && found.push(node) >= limit) break;
   }
@@ -35,8 +36,8 @@ export function walk(root: Node, enter: (node: Node) => boolean, leave: (node: N
   let node = root;
   for (;;) {
     if (enter(node)) {
-      const { children } = node;
-      if (children !== undefined && children.length > 0) {
+      const children = childNodes(node);
+      if (children.length > 0) {
         node = children[0];
         continue;
       }
@@ -48,10 +49,17 @@ export function walk(root: Node, enter: (node: Node) => boolean, leave: (node: N
   }
 }
 
+/** Readies a document for code that reads its nodes' fields, and may change them. */
+export function handOver(document: Node): void {
+  if (!(document instanceof RootNode)) return;
+  document.tree.isSearchable = false;
+  for (let node: Node | null = document; node !== null;) node = nextNode(node, document);
+}
+
 /** A node's children. A template's content counts as the template's own. */
 export function childrenOf(node: Node): readonly Node[] {
-  const children = node.children ?? NONE;
-  return children.length > 0 && children[0].type === 'root' ? children[0].children! : children;
+  const children = childNodes(node);
+  return children.length > 0 && children[0].type === 'root' ? childNodes(children[0]) : children;
 }
 
 /** The inverse of `childrenOf`. */

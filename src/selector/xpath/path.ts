@@ -73,7 +73,7 @@ function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean)
 
   function fromAll(contexts: Node[], run: Run, limit: number): Node[] {
     if (tag && contexts.length === 1 && contexts[0] === run.root) {
-      return findElements(run.scope, (element) => tag.isTagOf(element) && accept(element, run), limit);
+      return findElements(run.scope, (element) => tag.isTagOf(element) && accept(element, run), limit, tag.sieve);
     }
     if (sweeps && !contexts.some(isLeaf)) return descend(contexts, run, accept, withSelf, limit);
     if (contexts.length <= 1 || (takesAll && axis === 'preceding')) {

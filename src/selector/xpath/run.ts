@@ -1,6 +1,6 @@
 import type { Source } from '../source.js';
 import type { Attribute } from '../tree/attributes.js';
-import { type Element, isElement, type Node, writtenName } from '../tree/nodes.js';
+import { childNodes, type Element, isElement, type Node, writtenName } from '../tree/nodes.js';
 import { isText, textContent } from '../tree/text.js';
 import { childrenOf, nextNode, nodeAfter, parentOf } from '../tree/walk.js';
 
@@ -55,7 +55,7 @@ export function stringValue(node: Node): string {
     return text;
   }
   if (node.type === 'directive') return node.data!.replace(/^\S*\s*|\?$/g, '');
-  return node.data ?? textContent(node.type === 'root' ? (node.children!.find(isElement) ?? node) : node);
+  return node.data ?? textContent(node.type === 'root' ? (childNodes(node).find(isElement) ?? node) : node);
 }
 
 /** One evaluation of an expression. A selected element is seen as the only child of a document of its own. */

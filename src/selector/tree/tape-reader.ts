@@ -1,0 +1,170 @@
+import { foreignContent, type Token } from 'parse5';
+import { type Attribute, readAttributes } from './attributes.js';
+import { decodedText, withoutNull } from './characters.js';
+import { DataNode, type Element, HtmlElement, type Node, RootNode, type Sieve, type Tree } from './nodes.js';
+import {
+  CELLS,
+  COMMENT,
+  DOCTYPE,
+  DOCUMENT,
+  END,
+  HTML_ELEMENT,
+  KIND,
+  KIND_BITS,
+  LABEL,
+  LAST_CHILD,
+  NAMESPACES,
+  PARENT,
+  PREVIOUS,
+  RAW_TEXT,
+  ROOT,
+  START,
+  STRING,
+  SVG_ELEMENT,
+  type Tape,
+  TEXT,
+} from './tape.js';
+
+function quoted(id: string): string {
+  return id.includes('"') ? `'${id}'` : `"${id}"`;
+}
+
+function doctypeNode(name: string, publicId: string, systemId: string): DataNode {
+  const kind = publicId ? ` PUBLIC ${quoted(publicId)}` : systemId && ' SYSTEM';
+  const doctype = new DataNode('directive', `!DOCTYPE ${name}${kind}${systemId && ` ${quoted(systemId)}`}`);
+  return Object.assign(doctype, { name: '!doctype', 'x-name': name, 'x-publicId': publicId, 'x-systemId': systemId });
+}
+
+/** SVG and MathML restore the case of some names, and give others a namespace. */
+function adjusted(attrs: Attribute[], kind: number): Attribute[] {
+  const token = { attrs } as Token.TagToken;
+  if (kind === SVG_ELEMENT) foreignContent.adjustTokenSVGAttrs(token);
+  else foreignContent.adjustTokenMathMLAttrs(token);
+  foreignContent.adjustTokenXMLAttrs(token);
+  return attrs;
+}
+
+/** Makes the nodes of a finished tape as they are asked for, each once. */
+export class TapeReader implements Tree {
+  isSearchable: boolean;
+  readonly #tape: Tape;
+  readonly #cells: Int32Array;
+  readonly #made: (HtmlElement | RootNode | undefined)[];
+
+  constructor(tape: Tape) {
+    this.#tape = tape;
+    this.#cells = tape.cells;
+    // oxlint-disable-next-line no-new-array -- Array.from would visit every place.
+    this.#made = new Array(tape.size / CELLS);
+    this.isSearchable = tape.isInOrder;
+  }
+
+  get source(): string {
+    return this.#tape.source;
+  }
+
+  get hasBase(): boolean {
+    return this.#tape.hasBase;
+  }
+
+  get document(): RootNode {
+    return this.#branch(DOCUMENT) as RootNode;
+  }
+
+  attributesAt(element: number): number {
+    return this.#cells[element + START];
+  }
+
+  parentOf(node: number): Node {
+    return this.#branch(this.#cells[node + PARENT]);
+  }
+
+  childrenOf(node: number, parent: Node): Node[] {
+    const cells = this.#cells;
+    let first: Node | null = null;
+    let count = 0;
+    for (let at = cells[node + LAST_CHILD]; at !== 0; at = cells[at + PREVIOUS]) {
+      const kind = cells[at + LABEL] & KIND;
+      if (kind >= TEXT && first !== null && first.type === 'text') {
+        first.data = this.#textOf(at, kind) + first.data;
+        continue;
+      }
+      const child: Node = kind <= ROOT ? this.#branch(at) : this.#leaf(at, kind);
+      child.parent = parent;
+      child.prev = null;
+      child.next = first;
+      if (first !== null) first.prev = child;
+      first = child;
+      count++;
+    }
+    // oxlint-disable-next-line no-new-array -- A first `push` would reserve room for seventeen.
+    const children = new Array<Node>(count);
+    for (let i = 0; i < count; i++, first = first!.next) children[i] = first!;
+    return children;
+  }
+
+  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve | undefined): Element[] {
+    const cells = this.#cells;
+    const wanted = sieve?.map((name) => this.#tape.findTag(name)?.number ?? -1);
+    const found: Element[] = [];
+    for (let at = this.#next(scope, scope, wanted); at < cells.length; at = this.#next(scope, at + CELLS, wanted)) {
+      const element = this.#branch(at) as HtmlElement;
+      if (test(element) && found.push(element) >= limit) break;
+    }
+    return found;
+  }
+
+  /** The first element from `from` on that is within `scope` and has a wanted tag; or else the end of the tape. */
+  #next(scope: number, from: number, wanted: number[] | undefined): number {
+    const cells = this.#cells;
+    for (let at = from; at < cells.length; at += CELLS) {
+      const label = cells[at + LABEL];
+      if ((label & KIND) >= ROOT) continue;
+      if (cells[at + PARENT] < scope && at !== scope) break;
+      if (wanted === undefined) return at;
+      for (let i = 0; i < wanted.length; i++) if (wanted[i] === label >> KIND_BITS) return at;
+    }
+    return cells.length;
+  }
+
+  #branch(at: number): HtmlElement | RootNode {
+    return (this.#made[(at / CELLS) | 0] ??= this.#tape.kindOf(at) === ROOT ? this.#root(at) : this.#element(at));
+  }
+
+  #root(at: number): RootNode {
+    const root = new RootNode(this, at);
+    if (at === DOCUMENT) root['x-mode'] = this.#tape.mode;
+    else root.parent = this.parentOf(at);
+    return root;
+  }
+
+  #element(at: number): HtmlElement {
+    const tape = this.#tape;
+    const kind = tape.kindOf(at);
+    const element = new HtmlElement(this, at, tape.nameOf(at), NAMESPACES[kind]);
+    const list = tape.lists?.get(at);
+    if (list !== undefined || kind !== HTML_ELEMENT) this.#setAttributes(element, kind, list);
+    return element;
+  }
+
+  #setAttributes(element: HtmlElement, kind: number, given: Attribute[] | undefined): void {
+    const list = given ?? readAttributes(this.source, this.attributesAt(element.place));
+    const attribs = (element.attribs = Object.create(null) as Record<string, string>);
+    if (kind === HTML_ELEMENT) for (const { name, value } of list) attribs[name] ??= value;
+    else for (const attribute of adjusted(list, kind)) element.setAttribute(attribute);
+  }
+
+  #leaf(at: number, kind: number): DataNode {
+    if (kind !== DOCTYPE) return new DataNode(kind === COMMENT ? 'comment' : 'text', this.#textOf(at, kind));
+    const [name, publicId, systemId] = this.#tape.strings.slice(this.#cells[at + START], this.#cells[at + START] + 3);
+    return doctypeNode(name, publicId, systemId);
+  }
+
+  #textOf(at: number, kind: number): string {
+    const start = this.#cells[at + START];
+    if (kind === STRING) return this.#tape.strings[start];
+    if (kind === COMMENT) return withoutNull(this.#tape.strings[start]);
+    const text = this.source.slice(start, this.#cells[at + END]);
+    return kind === RAW_TEXT ? withoutNull(text) : decodedText(text);
+  }
+}

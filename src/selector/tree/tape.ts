@@ -1,0 +1,134 @@
+import { foreignContent } from 'parse5';
+import type { Attribute } from './attributes.js';
+import { COMMON_TAGS, newTag, type Tag } from './tags.js';
+
+/** The cells of a node. A node is known by the index of its first cell, and 0 is no node. */
+export const LABEL = 0;
+export const PARENT = 1;
+export const PREVIOUS = 2;
+export const LAST_CHILD = 3;
+/** Where an element's attributes or a text begin in the source, or an index into `strings`. */
+export const START = 4;
+/** Where a text ends. An element keeps a context here while it is open. */
+export const END = 5;
+export const CELLS = 6;
+
+/** A label is the node's kind, and above it an element's tag number. The first three kinds are elements. */
+export const HTML_ELEMENT = 0;
+export const SVG_ELEMENT = 1;
+export const MATH_ELEMENT = 2;
+export const ROOT = 3;
+export const DOCTYPE = 4;
+export const COMMENT = 5;
+/** Text in the source, with character references or without, and text in `strings`. */
+export const TEXT = 6;
+export const RAW_TEXT = 7;
+export const STRING = 8;
+export const KIND_BITS = 4;
+export const KIND = (1 << KIND_BITS) - 1;
+
+export const DOCUMENT = CELLS;
+
+/** By kind. */
+export const NAMESPACES = [
+  'http://www.w3.org/1999/xhtml',
+  'http://www.w3.org/2000/svg',
+  'http://www.w3.org/1998/Math/MathML',
+];
+
+const COMMON_BY_NAME = new Map(COMMON_TAGS.map((tag) => [tag.name, tag]));
+
+/** Every tape is written here first. Parsing is synchronous and calls no user code, so two never meet. */
+const scratch = new Int32Array(CELLS << 15);
+
+/** A parsed document as numbers in one array, so that the nodes which no selector reaches are never made. */
+export class Tape {
+  cells = scratch;
+  /** The index after the last node. */
+  size = DOCUMENT;
+  /** Whether the elements stand in document order: true until something is moved. */
+  isInOrder = true;
+  /** Few pages have a `<base>`, and looking for one would visit every node. */
+  hasBase = false;
+  mode: string | undefined = undefined;
+  readonly strings: string[] = [];
+  /** The attributes of the elements that do not simply read theirs from the source. */
+  lists: Map<number, Attribute[]> | undefined = undefined;
+  #rareByName: Map<string, Tag> | undefined;
+  readonly #rare: Tag[] = [];
+
+  constructor(readonly source: string) {
+    this.create(ROOT, 0, 0);
+  }
+
+  /** A node with no parent. */
+  create(label: number, start: number, end: number): number {
+    const node = this.size;
+    if (node === this.cells.length) this.#grow();
+    const { cells } = this;
+    this.size = node + CELLS;
+    cells[node + LABEL] = label;
+    cells[node + PARENT] = cells[node + LAST_CHILD] = 0;
+    cells[node + START] = start;
+    cells[node + END] = end;
+    return node;
+  }
+
+  /** A node whose text is not to be found in the source as it stands. */
+  createWith(label: number, text: string): number {
+    return this.create(label, this.strings.push(text) - 1, 0);
+  }
+
+  append(parent: number, child: number): void {
+    const { cells } = this;
+    cells[child + PARENT] = parent;
+    cells[child + PREVIOUS] = cells[parent + LAST_CHILD];
+    cells[parent + LAST_CHILD] = child;
+  }
+
+  /** Ends the writing. */
+  close(): void {
+    this.cells = this.cells.slice(0, this.size);
+  }
+
+  kindOf(node: number): number {
+    return this.cells[node + LABEL] & KIND;
+  }
+
+  tagOf(element: number): Tag {
+    const number = this.cells[element + LABEL] >> KIND_BITS;
+    return number < COMMON_TAGS.length ? COMMON_TAGS[number] : this.#rare[number - COMMON_TAGS.length];
+  }
+
+  /** SVG has names such as `clipPath`. */
+  nameOf(element: number): string {
+    const { name } = this.tagOf(element);
+    return this.kindOf(element) === SVG_ELEMENT
+      ? (foreignContent.SVG_TAG_NAMES_ADJUSTMENT_MAP.get(name) ?? name)
+      : name;
+  }
+
+  /** The tag with this lower-case name, unless it is a rare one that the document does not have. */
+  findTag(name: string): Tag | undefined {
+    return COMMON_BY_NAME.get(name) ?? this.#rareByName?.get(name);
+  }
+
+  tagNamed(name: string): Tag {
+    let tag = this.findTag(name);
+    if (tag === undefined) {
+      this.#rare.push((tag = newTag(name, COMMON_TAGS.length + this.#rare.length)));
+      (this.#rareByName ??= new Map()).set(name, tag);
+    }
+    return tag;
+  }
+
+  #grow(): void {
+    const cells = new Int32Array(this.size * 2);
+    cells.set(this.cells);
+    this.cells = cells;
+  }
+}
+
+export function labelOf(tag: Tag, kind: number): number {
+  return (tag.number << KIND_BITS) | kind;
+}
