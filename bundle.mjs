@@ -17,5 +17,13 @@ await build({
   input: Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
   platform: 'node',
   external: /^[^./]/,
-  output: { dir: 'dist', chunkFileNames: 'parts/[name].js', cleanDir: true, minifyInternalExports: false },
+  optimization: { inlineConst: { mode: 'all' } },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'parts/[name].js',
+    cleanDir: true,
+    minifyInternalExports: false,
+    // All that every crawl runs shares one file, since V8 optimises a call to an import less well.
+    codeSplitting: { groups: [{ name: 'spider', test: /src[\\/]spider\.ts$/ }] },
+  },
 });

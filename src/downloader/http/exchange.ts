@@ -14,6 +14,7 @@ import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import { withoutTrailingBlanks } from './latin1.js';
 import { AbortableRequest, PartialRequest } from './inner-requests.js';
+import { together } from './together.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
 const SMALL_BODY = 64 * 1024;
@@ -153,7 +154,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     if (!body) throw this.#tooLarge();
     this.#end();
     (this.#reply as Reply).body = body;
-    this.resolve(this.#reply as Reply);
+    together(() => this.resolve(this.#reply as Reply));
   }
 
   #startStream(): void {
