@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { detach } from '../selector/detach.js';
+import { isPlainUrl, originIn } from '../selector/plain-url.js';
 
 /** A longer URL is refused. Browsers and servers commonly stop at 8 KiB. */
 export const MAX_URL_LENGTH = 16_384;
@@ -31,14 +32,19 @@ const addresses = new Map<string, Address>();
 const origins = new Map<string, Origin>();
 let cachedCharacters = 0;
 
+/** Whether a URL is plainly absolute, so that it needs no base. */
+export function isAbsolute(url: string): boolean {
+  return /^https?:\/\//.test(url);
+}
+
 /** Parses a URL as a browser would. Undefined if it is malformed, or neither http nor https. */
 export function parseAddress(url: string, base?: string): Address | undefined {
-  if (!url.startsWith('http://') && !url.startsWith('https://')) return parse(url, base);
+  if (!isAbsolute(url)) return parse(url, base);
   const hash = url.indexOf('#');
   // The "#" stays, since a space before it belongs to the URL and a space at the very end does not.
   const text = hash < 0 ? url : url.slice(0, url.charCodeAt(hash - 1) <= 0x20 ? hash + 1 : hash);
   let address = addresses.get(text);
-  if (address === undefined && (address = parse(text))) remember(text, address);
+  if (address === undefined && (address = onKnownOrigin(text) ?? parse(text))) remember(text, address);
   return address;
 }
 
@@ -58,6 +64,11 @@ function remember(text: string, address: Address): void {
   addresses.set(text === address.href ? address.href : detach(text), address);
 }
 
+function onKnownOrigin(text: string): Address | undefined {
+  const origin = isPlainUrl(text) ? origins.get(originIn(text)) : undefined;
+  return origin && { href: detach(text), origin, credentials: undefined, fingerprint: undefined };
+}
+
 function parse(text: string, base?: string): Address | undefined {
   const url = URL.parse(text, base);
   if (url === null || (url.protocol !== 'http:' && url.protocol !== 'https:')) return undefined;
@@ -72,7 +83,7 @@ function parse(text: string, base?: string): Address | undefined {
 }
 
 function originOf(url: URL): Origin {
-  const href = url.href.slice(0, url.href.indexOf('/', 8));
+  const href = originIn(url.href);
   let origin = origins.get(href);
   if (origin === undefined) {
     const { host, hostname, protocol } = url;

@@ -1,4 +1,4 @@
-import { type Address, parseAddress } from './address.js';
+import { type Address, isAbsolute, parseAddress } from './address.js';
 import { checkNumber } from './checks.js';
 import { Request } from './request.js';
 
@@ -37,9 +37,7 @@ export class Links {
 
   #resolve(url: string): Address | undefined {
     // Most links are absolute already, and finding the base means parsing the page.
-    return url.startsWith('http://') || url.startsWith('https://')
-      ? parseAddress(url)
-      : parseAddress(url, this.getBase());
+    return parseAddress(url, isAbsolute(url) ? undefined : this.getBase());
   }
 
   /** A reset link is left with no depth, like a start request: the scheduler stamps both. */

@@ -40,6 +40,7 @@ export class Page {
   readonly #single: ResultItems;
   readonly #added: ResultItems[] = [];
   readonly #links: Links;
+  #isHtml: boolean | undefined;
   #charset: string | undefined;
   #text: string | undefined;
   #html: Html | undefined;
@@ -100,7 +101,7 @@ export class Page {
 
   /** Whether the answer is labelled as HTML, or not labelled at all. */
   isHtml(): boolean {
-    return /^\s*(?:$|text\/html|application\/xhtml)/i.test(this.getHeader('content-type') ?? '');
+    return (this.#isHtml ??= /^\s*(?:$|text\/html|application\/xhtml)/i.test(this.getHeader('content-type') ?? ''));
   }
 
   getBytes(): Buffer {

@@ -76,10 +76,8 @@ export class AxiosDownloader implements Downloader {
       request,
       site,
     };
-    return new Page(
-      request,
-      await (this.#given ? requestThrough(this.#given, call, this.#send) : requestPlain(call, this.#send)),
-    );
+    if (this.#given) return new Page(request, await requestThrough(this.#given, call, this.#send));
+    return new Page(request, (await requestPlain(call, this.#send)).data);
   }
 
   readonly #send = (call: Call): Promise<Reply> => exchange(call, this.#connections);

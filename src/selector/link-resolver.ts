@@ -1,5 +1,6 @@
 import { detach } from './detach.js';
 import { onFirstUse } from './on-first-use.js';
+import { isPlainUrl, originIn } from './plain-url.js';
 
 type PercentEncode = (encoding: string, input: string, percentEncodeSet: string) => string;
 
@@ -13,11 +14,19 @@ const ENTRY_OVERHEAD = 50;
 const UNSAFE_FRAGMENT = /[^!#-;=?-_a-~]/;
 /** Begins with a path or a host, so it resolves alike from every page of a directory. */
 const NAMES_A_PATH = /^(?![a-z][a-z\d+.\-\t\n\r]*:(?!\/\/))[\w./%~-]/i;
-/** A path that the URL parser would append as it is: to the directory or, if it starts with a slash, to the origin. */
-const PLAIN_PATH = /^\/?(?:[\w~-][\w.~-]*(?:\/|$))+$/;
+/** Begins with a slash or a host, so it resolves alike from every page of an origin. */
+const NAMES_A_ROOT = /^(?:\/|https?:\/\/)/;
+/** If it is plain too, the URL parser appends it: to the directory or, if it starts with a slash, to the origin. */
+const NAMES_NO_HOST = /^(?!\.|\/\/|[^/?]*:)/;
 
-/** Resolved links by directory and then by href. Every string in it is detached. */
-const directories = new Map<string, Map<string, string | null>>();
+/** The links that resolve alike from every page of a directory. Every string in it is detached. */
+interface Directory {
+  /** Up to and with the last slash. */
+  readonly href: string;
+  readonly links: Map<string, string | null>;
+}
+
+const directories = new Map<string, Directory>();
 let cached = 0;
 
 /** The absolute form of `href`, or null. Node 20's `URL.canParse` misjudges Latin-1 text once it is optimised. */
@@ -29,41 +38,45 @@ export function absoluteUrl(href: string, base: string | undefined): string | nu
   }
 }
 
-function cacheOf(directory: string): Map<string, string | null> {
-  if (cached > CAPACITY) {
-    directories.clear();
-    cached = 0;
+function directoryAt(href: string): Directory {
+  let directory = directories.get(href);
+  if (directory === undefined) {
+    directory = { href: detach(href), links: new Map() };
+    directories.set(directory.href, directory);
+    cached += href.length + ENTRY_OVERHEAD * 4;
   }
-  let cache = directories.get(directory);
-  if (cache === undefined) {
-    directories.set(directory, (cache = new Map()));
-    cached += directory.length + ENTRY_OVERHEAD * 4;
-  }
-  return cache;
+  return directory;
 }
 
 /** Resolves the links of one page as a browser does, parsing each distinct one once. */
 export class LinkResolver {
   /** The base URL without its fragment. */
   readonly #base: string | undefined;
-  /** The base up to its last slash; '' unless it is an http or https URL. */
-  readonly #directory: string = '';
-  readonly #known: Map<string, string | null> | undefined;
+  /** The base's own directory, and its origin's top one. Undefined unless it is an http or https URL. */
+  readonly #directory: Directory | undefined;
+  readonly #root: Directory | undefined;
   readonly #queryCharset: string | undefined;
 
   constructor(base: string | undefined, charset: string | undefined) {
-    this.#base = base === undefined ? undefined : absoluteUrl(base, undefined)?.split('#', 1)[0];
     this.#queryCharset = charset === undefined || /^(utf|replacement)/i.test(charset) ? undefined : charset;
-    if (this.#base === undefined || !/^https?:/.test(this.#base)) return;
-    const path = this.#base.split('?', 1)[0];
-    this.#directory = path.slice(0, path.lastIndexOf('/') + 1);
-    this.#known = cacheOf(this.#directory);
+    if (base === undefined) return;
+    if (cached > CAPACITY) {
+      directories.clear();
+      cached = 0;
+    }
+    const known = isPlainUrl(base) ? directories.get(base.slice(0, originIn(base).length + 1)) : undefined;
+    const href = (this.#base = known ? base : absoluteUrl(base, undefined)?.split('#', 1)[0]);
+    if (href === undefined || !/^https?:/.test(href)) return;
+    this.#root = known ?? directoryAt(`${originIn(href)}/`);
+    const query = href.indexOf('?');
+    const end = href.lastIndexOf('/', query < 0 ? href.length : query) + 1;
+    this.#directory = end === this.#root.href.length ? this.#root : directoryAt(href.slice(0, end));
   }
 
   /** The absolute URL, or null if `href` is malformed. With no base URL, a relative one comes back as it is. */
   resolve(href: string): string | null {
     if (this.#base === undefined) return absoluteUrl(href, undefined) ?? href.trim();
-    if (this.#known === undefined) return absoluteUrl(href, this.#base);
+    if (this.#root === undefined) return absoluteUrl(href, this.#base);
     const hash = href.indexOf('#');
     if (hash < 0) return this.#resolveTarget(href);
     const fragment = href.slice(hash);
@@ -76,26 +89,24 @@ export class LinkResolver {
   /** The same without the fragment. Most results are shared strings, which cost nothing to hash again. */
   target(href: string): string | null {
     const hash = href.indexOf('#');
-    if (this.#known === undefined || (hash > 0 && href.charCodeAt(hash - 1) <= 32))
+    if (this.#root === undefined || (hash > 0 && href.charCodeAt(hash - 1) <= 32))
       return this.resolve(href)?.split('#', 1)[0] ?? null;
     return this.#resolveTarget(hash < 0 ? href : href.slice(0, hash));
   }
 
   #resolveTarget(href: string): string | null {
     if (href === '') return this.#base!;
-    const known = this.#known!.get(href);
+    const { href: start, links } = (NAMES_A_ROOT.test(href) ? this.#root : this.#directory)!;
+    const known = links.get(href);
     if (known !== undefined) return known;
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));
     if (!isShared || cached > CAPACITY * 2) return this.#parse(href);
     const copy = detach(href);
-    const url = copy.length < 1000 && PLAIN_PATH.test(copy) ? this.#startOf(copy) + copy : this.#parse(copy);
-    this.#known!.set(copy, url);
+    const isAppended = isPlainUrl(copy) && NAMES_NO_HOST.test(copy);
+    const url = isAppended ? start + (copy[0] === '/' ? copy.slice(1) : copy) : this.#parse(copy);
+    links.set(copy, url);
     cached += copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD;
     return url;
-  }
-
-  #startOf(path: string): string {
-    return path[0] === '/' ? this.#directory.slice(0, this.#directory.indexOf('/', 8)) : this.#directory;
   }
 
   #parse(href: string): string | null {

@@ -43,10 +43,10 @@ type Send = (call: Call) => Promise<Reply>;
 let bareAxios: Axios.Axios | undefined;
 
 /** Takes a call through our own instance. No interceptor reads the headers, so axios is spared copying them both ways. */
-export async function requestPlain(call: Call, send: Send): Promise<Reply> {
+export function requestPlain(call: Call, send: Send): Promise<{ data: PageInit }> {
   const adapter: Axios.AxiosAdapter = () => send(call).then((data) => ({ data }) as Axios.AxiosResponse);
   bareAxios ??= new (axiosCore().Axios)();
-  return (await bareAxios.request<Reply>({ url: call.address.href, adapter })).data;
+  return bareAxios.request<Reply>({ url: call.address.href, adapter });
 }
 
 /** The TLS settings of an instance's agent. An agent that does more, such as proxying, would be bypassed, so it is refused. */

@@ -12,8 +12,8 @@ import type { Connection, Connections } from './connections.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
-import { withoutTrailingBlanks } from './latin1.js';
 import { AbortableRequest, PartialRequest } from './inner-requests.js';
+import { headersOf } from './response-headers.js';
 import { together } from './together.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
@@ -199,17 +199,4 @@ class Exchange implements Dispatcher.DispatchHandler {
   #tooLarge(): Fault {
     return tooLarge(this.#limit, this.#toFile ? 'setMaxFileSize' : 'setMaxPageSize');
   }
-}
-
-/** Values are read as Latin-1, as Node's own client reads them, so that no byte is lost. */
-function headersOf(raw: Buffer[]): ResponseHeaders {
-  const headers: Record<string, string | string[]> = {};
-  for (let i = 0; i < raw.length; i += 2) {
-    const name = raw[i].toString('latin1').toLowerCase();
-    const value = withoutTrailingBlanks(raw[i + 1].toString('latin1'));
-    const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
-    if (Array.isArray(earlier)) earlier.push(value);
-    else headers[name] = earlier === undefined ? value : [earlier, value];
-  }
-  return headers;
 }

@@ -129,6 +129,7 @@ export class FullRules extends Parser<Nodes> {
     const stack = this.openElements;
     const { current } = stack;
     const wasInBody = this.#inBody();
+    this.skipNextNewLine = false;
     if (wasInBody && this.#stray?.within === current && this.#stray?.tags.has(tag)) return;
     const before = this.#changes - this.activeFormattingElements.entries.length;
     if (stack.currentTagId === tag.id) this.#checkSteps();
@@ -144,7 +145,7 @@ export class FullRules extends Parser<Nodes> {
   text(text: string): void {
     if (text === '') return;
     this.#charge();
-    for (const chars of runsOf(text)) {
+    for (const chars of runsOf(text, this.#inBody())) {
       if (chars[0] === '\0') this.onNullCharacter({ type: TokenType.NULL_CHARACTER, chars, location: null });
       else if (!' \t\n\f'.includes(chars[0])) this.onCharacter({ type: TokenType.CHARACTER, chars, location: null });
       else this.onWhitespaceCharacter({ type: TokenType.WHITESPACE_CHARACTER, chars, location: null });
@@ -251,7 +252,7 @@ export class FullRules extends Parser<Nodes> {
 
   #inBody(): boolean {
     const mode: number = this.insertionMode;
-    return (mode === IN_BODY || mode === IN_CELL) && !this.currentNotInHTML && !this.skipNextNewLine;
+    return (mode === IN_BODY || mode === IN_CELL) && !this.currentNotInHTML;
   }
 
   #closable(): number {

@@ -21,16 +21,25 @@ const RAW_END = /<\/([a-z]+)[\t\n\f />]/gi;
 
 /** The scanner looks this far past the end, where it finds NULs. */
 const PADDING = 3;
+const SCRATCH_LENGTH = 1 << 20;
+const IS_BIG_ENDIAN = endianness() === 'BE';
+
+function roomFor(length: number): { codes: Uint16Array; bytes: Buffer } {
+  const codes = new Uint16Array(length + PADDING);
+  return { codes, bytes: Buffer.from(codes.buffer) };
+}
+
 /** Holds the page in hand, unless that is larger. */
-const scratch = new Uint16Array(1 << 20);
+const scratch = roomFor(SCRATCH_LENGTH);
 
 /** The text's UTF-16 code units. V8 reads an array several times as fast as a string. */
 function codesOf(text: string): Uint16Array {
-  const codes = text.length + PADDING <= scratch.length ? scratch : new Uint16Array(text.length + PADDING);
-  const bytes = Buffer.from(codes.buffer, 0, text.length * 2);
+  const { length } = text;
+  const { codes, bytes } = length <= SCRATCH_LENGTH ? scratch : roomFor(length);
   bytes.write(text, 'utf16le');
-  if (endianness() === 'BE') bytes.swap16();
-  return codes.fill(0, text.length, text.length + PADDING);
+  if (IS_BIG_ENDIAN) bytes.subarray(0, length * 2).swap16();
+  for (let i = 0; i < PADDING; i++) codes[length + i] = 0;
+  return codes;
 }
 
 /** The position of a tag's `>`, if all its values are quoted and follow their names closely; otherwise -1. */

@@ -88,7 +88,11 @@ export class Tape {
 
   /** Ends the writing. */
   close(): void {
-    this.cells = this.cells.slice(0, this.size);
+    // Node pools small buffers, which spares a small page an allocation outside the heap.
+    const { buffer, byteOffset } = Buffer.allocUnsafe(this.size * Int32Array.BYTES_PER_ELEMENT);
+    const cells = new Int32Array(buffer, byteOffset, this.size);
+    cells.set(this.cells.subarray(0, this.size));
+    this.cells = cells;
   }
 
   kindOf(node: number): number {

@@ -2,11 +2,15 @@ import type { html, Token } from 'parse5';
 import { type Attribute, isSelfClosing, isSpace, readAttributes } from './attributes.js';
 import type { Tag } from './tags.js';
 
-/** Splits text as parse5 expects it: into runs of white space, of NUL and of other characters. */
-export function runsOf(text: string): string[] {
+/**
+ * Splits text as parse5 expects it: into runs of white space, of NUL and of other characters. In the body, only white
+ * space at the start is treated apart.
+ */
+export function runsOf(text: string, isInBody: boolean): string[] {
   let at = 0;
   while (at < text.length && isSpace(text.charCodeAt(at))) at++;
   if (at === text.length) return [text];
+  if (isInBody && !text.includes('\0')) return at === 0 ? [text] : [text.slice(0, at), text.slice(at)];
   return text.match(/[ \t\n\f]+|\0+|[^ \t\n\f\0]+/g)!;
 }
 

@@ -1,0 +1,14 @@
+const MAY_CHANGE = /[^\w./~%=&?+,:@-]|\/\.|%2e/i;
+
+/**
+ * Whether the URL parser is sure to keep a path and query as they are: nothing to escape, no dot segment, no fragment.
+ * It says nothing of a scheme or host that comes before them. Most links are like this, and parsing one takes far longer.
+ */
+export function isPlainUrl(text: string): boolean {
+  return !MAY_CHANGE.test(text);
+}
+
+/** The scheme, host and port of an http or https URL, as they are written; '' if no path follows them. */
+export function originIn(url: string): string {
+  return url.substring(0, url.indexOf('/', 'https://'.length));
+}
