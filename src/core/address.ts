@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { detach } from '../selector/detach.js';
-import { isPlainUrl, originIn } from '../selector/plain-url.js';
+import { copyPlainUrl, isPlainUrl, originIn } from '../selector/plain-url.js';
 
 /** A longer URL is refused. Browsers and servers commonly stop at 8 KiB. */
 export const MAX_URL_LENGTH = 16_384;
@@ -66,7 +66,7 @@ function remember(text: string, address: Address): void {
 
 function onKnownOrigin(text: string): Address | undefined {
   const origin = isPlainUrl(text) ? origins.get(originIn(text)) : undefined;
-  return origin && { href: detach(text), origin, credentials: undefined, fingerprint: undefined };
+  return origin && { href: copyPlainUrl(text), origin, credentials: undefined, fingerprint: undefined };
 }
 
 function parse(text: string, base?: string): Address | undefined {

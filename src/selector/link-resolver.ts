@@ -1,6 +1,6 @@
 import { detach } from './detach.js';
 import { onFirstUse } from './on-first-use.js';
-import { isPlainUrl, originIn } from './plain-url.js';
+import { copyPlainUrl, isPlainUrl, originIn } from './plain-url.js';
 
 type PercentEncode = (encoding: string, input: string, percentEncodeSet: string) => string;
 
@@ -41,7 +41,7 @@ export function absoluteUrl(href: string, base: string | undefined): string | nu
 function directoryAt(href: string): Directory {
   let directory = directories.get(href);
   if (directory === undefined) {
-    directory = { href: detach(href), links: new Map() };
+    directory = { href: isPlainUrl(href) ? copyPlainUrl(href) : detach(href), links: new Map() };
     directories.set(directory.href, directory);
     cached += href.length + ENTRY_OVERHEAD * 4;
   }
@@ -101,8 +101,8 @@ export class LinkResolver {
     if (known !== undefined) return known;
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));
     if (!isShared || cached > CAPACITY * 2) return this.#parse(href);
-    const copy = detach(href);
-    const isAppended = isPlainUrl(copy) && NAMES_NO_HOST.test(copy);
+    const isAppended = isPlainUrl(href) && NAMES_NO_HOST.test(href);
+    const copy = isAppended ? copyPlainUrl(href) : detach(href);
     const url = isAppended ? start + (copy[0] === '/' ? copy.slice(1) : copy) : this.#parse(copy);
     links.set(copy, url);
     cached += copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD;

@@ -1,11 +1,16 @@
-const MAY_CHANGE = /[^\w./~%=&?+,:@-]|\/\.|%2e/i;
+const MAY_CHANGE = /[^\w./~=&?+,:@-]|\/\./;
 
 /**
- * Whether the URL parser is sure to keep a path and query as they are: nothing to escape, no dot segment, no fragment.
- * It says nothing of a scheme or host that comes before them. Most links are like this, and parsing one takes far longer.
+ * Whether the URL parser is sure to keep a path and query as they are: no escape, dot segment or fragment. It says
+ * nothing of a scheme or host that comes before them. Most links are like this, and parsing one takes far longer.
  */
 export function isPlainUrl(text: string): boolean {
   return !MAY_CHANGE.test(text);
+}
+
+/** A copy of a plain URL that does not keep its page alive. Unlike `detach`'s, it is flat and takes a byte a character. */
+export function copyPlainUrl(text: string): string {
+  return encodeURI(text);
 }
 
 /** The scheme, host and port of an http or https URL, as they are written; '' if no path follows them. */

@@ -1,7 +1,7 @@
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';
-import { type Element, isElement, type Node } from './tree/nodes.js';
+import { type Element, isElement, type Node, type Sieve } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
 import { findElements } from './tree/walk.js';
@@ -20,6 +20,7 @@ export const CONTENT_READERS = new Map<string, Reader>([
 ]);
 
 const ANCHOR = new Name('a');
+const ANCHORS: Sieve = { tags: ['a'], mention: undefined };
 const HREF = new Name('href');
 
 /** Reads an attribute. `abs:` before its name makes it an absolute URL. */
@@ -40,7 +41,7 @@ export function readLinks(root: Node, source: Source, limit: number): string[] {
     const url = href === undefined ? null : source.resolve(href);
     return url !== null && links.push(url) > 0;
   };
-  findElements(root, addsLink, limit, ANCHOR.sieve);
+  findElements(root, addsLink, limit, ANCHORS);
   return links;
 }
 
@@ -53,5 +54,5 @@ export function addTargets(root: Node, source: Source, targets: Set<string>): vo
     if (url !== null && !targets.has(url) && /^https?:\/\//.test(url)) targets.add(url);
     return false;
   };
-  findElements(root, addsTarget, Infinity, ANCHOR.sieve);
+  findElements(root, addsTarget, Infinity, ANCHORS);
 }

@@ -17,6 +17,9 @@ function shape(node) {
 
 const SEARCHES = [
   (html) => html.css('*', 'id'),
+  (html) => html.css('#k', 'a'),
+  (html) => html.css('[a*=y]', 'a'),
+  (html) => html.xpath("//*[@id='k' and contains(@a, '')]/@a"),
   (html) => html.css('b, p > a, svg, x-y, clipPath, td + td', 'allText'),
   (html) => html.css('li, template, body').css('a, li:first-child', 'id'),
 ];
@@ -38,6 +41,9 @@ const ATTRIBUTES = [
   '',
   '',
   ' id=1',
+  ' id="k"',
+  ' id="&#107;"',
+  ' a="y" id="k" a="z"',
   ' A="x>y" a=2',
   " b='&amp;&copy=1'",
   '/',

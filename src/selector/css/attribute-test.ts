@@ -25,6 +25,11 @@ export function qualifiedName({ namespace, name }: { namespace: string | null; n
   return new Name(namespace && namespace !== '*' ? `${namespace}:${name}` : name);
 }
 
+/** Text that an attribute must hold, to the letter, for the selector to match. */
+export function mentionIn({ name, value, action, ignoreCase }: AttributeSelector): string | undefined {
+  return (action as string) === 'not' || ignoreCase === true || CASELESS.has(name.toLowerCase()) ? undefined : value;
+}
+
 /** Compiles `[name=value]` and its kin, `.class` and `#id`. */
 export function attributeTest(selector: AttributeSelector): Test {
   const { value, ignoreCase } = selector;

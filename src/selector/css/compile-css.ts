@@ -17,6 +17,7 @@ import {
   toParent,
   toPrevious,
 } from './query.js';
+import { sieveOf } from './sieve.js';
 
 type Token = CssWhat.Selector;
 
@@ -182,21 +183,10 @@ function listTest(selector: string): Test {
   return anyOf(parseList(selector).map(complexTest));
 }
 
-/** The tag names that a list of selectors ends in, if each of them names one. */
-function sieveOf(list: Token[][]): Sieve | undefined {
-  const sieves = list.map((tokens) => {
-    const last = tokens.findLast(({ type }) => (type as string) === 'tag' || type in LOOK_BACK);
-    return last && 'name' in last && 'namespace' in last && last.namespace !== '*'
-      ? qualifiedName(last).sieve
-      : undefined;
-  });
-  return sieves.every((sieve) => sieve !== undefined) ? sieves.flat() : undefined;
-}
-
 /** Compiles a selector into a search for its first `limit` matches in a node, that node included. */
 export const compileCss = compileOnce('CSS selector', (selector) => {
   const list = parseList(shieldRegexes(selector));
   const test = anyOf(list.map(complexTest));
-  const sieve = sieveOf(list);
+  const sieve = sieveOf(list.map((tokens) => tokens.slice(tokens.findLastIndex(({ type }) => type in LOOK_BACK) + 1)));
   return (scope: Node, limit: number): Element[] => matchesOf(test, new Query(scope), limit, sieve);
 });

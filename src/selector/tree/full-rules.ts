@@ -100,11 +100,11 @@ export class FullRules extends Parser<Nodes> {
   /** The context inside the current element. */
   get context(): number {
     const mode = this.#mode();
-    return mode === ELSEWHERE ? mode : mode | this.#closable() | this.#formatting();
+    return mode === ELSEWHERE ? mode : mode | this.#closableIn(this.current) | this.#formatting();
   }
 
   get mayHaveParagraph(): boolean {
-    return (this.#closable() & PARAGRAPH) !== 0;
+    return (this.#closableIn(this.current) & PARAGRAPH) !== 0;
   }
 
   get allowsCdata(): boolean {
@@ -184,8 +184,8 @@ export class FullRules extends Parser<Nodes> {
     if (!isTop) return;
     const tape = this.#tape;
     const isHtml = tape.kindOf(node) === HTML_ELEMENT;
-    const outer = stackTop > 0 ? tape.cells[items[stackTop - 1] + END] : 0;
-    tape.cells[node + END] = isHtml ? contextWithin(outer, tape.tagOf(node)) & CLOSABLE : outer;
+    const outer = stackTop > 0 ? this.#closableIn(items[stackTop - 1]) : 0;
+    tape.cells[node + END] = ~(isHtml ? contextWithin(outer, tape.tagOf(node)) & CLOSABLE : outer);
     if (this.currentNotInHTML || !isHtml) this._setContextModes(node, id);
   }
 
@@ -255,8 +255,8 @@ export class FullRules extends Parser<Nodes> {
     return (mode === IN_BODY || mode === IN_CELL) && !this.currentNotInHTML;
   }
 
-  #closable(): number {
-    return this.#tape.cells[this.current + END];
+  #closableIn(element: number): number {
+    return ~this.#tape.cells[element + END] & CLOSABLE;
   }
 
   #formatting(): number {

@@ -1,4 +1,4 @@
-import { attributeOf, type Element, type Sieve, writtenName, XHTML } from './nodes.js';
+import { attributeOf, type Element, writtenName, XHTML } from './nodes.js';
 
 /** The one shared copy of a string, which V8 compares with a tag's name by address. */
 function interned(text: string): string {
@@ -7,31 +7,28 @@ function interned(text: string): string {
 
 /** A tag or attribute name in a selector. Its case matters only in XML. */
 export class Name {
-  /** Lets through every element that has this tag name. */
-  readonly sieve: Sieve;
+  readonly lower: string;
   readonly #exact: string;
-  readonly #lower: string;
 
   constructor(name: string) {
     this.#exact = interned(name);
-    this.#lower = interned(name.toLowerCase());
-    this.sieve = [this.#lower];
+    this.lower = interned(name.toLowerCase());
   }
 
   isTagOf(element: Element): boolean {
     const { name, namespace } = element;
-    if (namespace === XHTML) return name === this.#lower;
+    if (namespace === XHTML) return name === this.lower;
     // Only elements of XML documents have no `namespace`. SVG in HTML has names such as `clipPath`.
-    return namespace === undefined ? name === this.#exact : name.toLowerCase() === this.#lower;
+    return namespace === undefined ? name === this.#exact : name.toLowerCase() === this.lower;
   }
 
   /** The value of the element's attribute of this name. */
   valueIn(element: Element): string | undefined {
     const { namespace } = element;
-    if (namespace === XHTML) return attributeOf(element, this.#lower);
+    if (namespace === XHTML) return attributeOf(element, this.lower);
     if (namespace === undefined) return attributeOf(element, this.#exact);
-    const written = element.attributes.find((attribute) => writtenName(attribute).toLowerCase() === this.#lower);
-    return written?.value ?? attributeOf(element, this.#lower);
+    const written = element.attributes.find((attribute) => writtenName(attribute).toLowerCase() === this.lower);
+    return written?.value ?? attributeOf(element, this.lower);
   }
 }
 

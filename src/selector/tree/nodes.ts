@@ -1,6 +1,6 @@
 import type * as Domhandler from 'domhandler';
 import { onFirstUse } from '../on-first-use.js';
-import { type Attribute, findAttribute, readAttributes } from './attributes.js';
+import { type Attribute, findAttribute, plainAttributes, readAttributes } from './attributes.js';
 
 /**
  * What selectors need of a node. Both the classes below and domhandler's fit it: a tree holds domhandler's own nodes
@@ -26,8 +26,13 @@ export interface Element extends Node {
   readonly attributes: Attribute[];
 }
 
-/** The lower-case tag names outside which a search need not look. */
-export type Sieve = readonly string[];
+/** What every match of a search has, so that other elements can be passed over before their nodes are made. */
+export interface Sieve {
+  /** One of these names, in lower case. */
+  readonly tags: readonly string[] | undefined;
+  /** This text within an attribute's value. */
+  readonly mention: string | undefined;
+}
 
 /** The parsed document behind `HtmlElement` and `RootNode`, which know their `place` in it and ask it for the rest. */
 export interface Tree {
@@ -40,7 +45,7 @@ export interface Tree {
   parentOf(node: number): Node;
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
-  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve | undefined): Element[];
+  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[];
 }
 
 type Notes = Record<string, string | undefined>;
@@ -171,6 +176,11 @@ export class HtmlElement implements Element {
       namespace: this['x-attribsNamespace']?.[name],
       prefix: this['x-attribsPrefix']?.[name],
     }));
+  }
+
+  /** Its attributes as the page writes them, if that is how they would be written out. */
+  get plainAttributes(): string | undefined {
+    return this.#attribs ? undefined : plainAttributes(this.#tree.source, this.#tree.attributesAt(this.#place));
   }
 
   attribute(name: string): string | undefined {

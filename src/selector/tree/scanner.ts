@@ -131,11 +131,6 @@ class Scanner {
     return isTag || open === source.length ? open : this.#declaration(open);
   }
 
-  #find(needle: string, from: number): number {
-    const at = this.#source.indexOf(needle, from);
-    return at < 0 ? this.#source.length : at;
-  }
-
   #tag(codes: Uint16Array, from: number, isEnd: boolean): number {
     const { length } = this.#source;
     let state = 1;
@@ -153,7 +148,7 @@ class Scanner {
       this.#builder.endTag(tag);
       return close + 1;
     }
-    const content = this.#builder.startTag(tag, at);
+    const content = this.#builder.startTag(tag, at, close);
     return content === 'markup' ? close + 1 : this.#content(tag, content, close + 1);
   }
 
@@ -173,11 +168,11 @@ class Scanner {
     const source = this.#source;
     if (source.startsWith('<!--', open)) return this.#comment(open + 4);
     if (this.#builder.allowsCdata && source.startsWith('<![CDATA[', open)) {
-      const end = this.#find(']]>', open + 9);
+      const end = this.#tape.indexOf(']]>', open + 9);
       this.#builder.textInFull(source.slice(open + 9, end));
       return end + 3;
     }
-    const close = this.#find('>', open);
+    const close = this.#tape.indexOf('>', open);
     if (/^<!doctype/i.test(source.slice(open, open + 9))) this.#builder.doctype(source.slice(open, close + 1));
     else this.#builder.comment(source.slice(source[open + 1] === '?' ? open + 1 : open + 2, close));
     return close + 1;

@@ -1,6 +1,6 @@
 import { escapeAttribute, escapeText } from 'entities/escape';
 import { setOf } from './names.js';
-import { childNodes, type Element, isElement, type Node, writtenName, XHTML } from './nodes.js';
+import { childNodes, type Element, HtmlElement, isElement, type Node, writtenName, XHTML } from './nodes.js';
 import { walk } from './walk.js';
 
 const VOID = setOf(
@@ -19,6 +19,8 @@ function hasEndTag(element: Element): boolean {
 }
 
 function startTag(element: Element): string {
+  const plain = element instanceof HtmlElement ? element.plainAttributes : undefined;
+  if (plain !== undefined) return `<${element.name}${plain}>`;
   const isXml = element.namespace === undefined;
   let tag = `<${element.name}`;
   for (const attribute of element.attributes) {
@@ -54,19 +56,20 @@ function opening(node: Node): string {
 
 /** The markup of a node. Unlike parse5's serialiser, this one does not recurse. */
 export function outerHtml(root: Node): string {
-  let markup = '';
+  // Joined once: a string that is added to becomes a tree of pieces, which each collection would have to copy.
+  const pieces: string[] = [];
   walk(
     root,
     (node) => {
-      markup += opening(node);
+      pieces.push(opening(node));
       return !isElement(node) || hasEndTag(node);
     },
     (node) => {
-      if (isElement(node)) markup += `</${node.name}>`;
-      else if (node.type === 'cdata') markup += ']]>';
+      if (isElement(node)) pieces.push('</', node.name, '>');
+      else if (node.type === 'cdata') pieces.push(']]>');
     },
   );
-  return markup;
+  return pieces.join('');
 }
 
 export function innerHtml(node: Node): string {

@@ -2,6 +2,7 @@ import { foreignContent, type Token } from 'parse5';
 import { type Attribute, readAttributes } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
 import { DataNode, type Element, HtmlElement, type Node, RootNode, type Sieve, type Tree } from './nodes.js';
+import { TapeSearch } from './tape-search.js';
 import {
   CELLS,
   COMMENT,
@@ -10,7 +11,6 @@ import {
   END,
   HTML_ELEMENT,
   KIND,
-  KIND_BITS,
   LABEL,
   LAST_CHILD,
   NAMESPACES,
@@ -103,28 +103,14 @@ export class TapeReader implements Tree {
     return children;
   }
 
-  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve | undefined): Element[] {
-    const cells = this.#cells;
-    const wanted = sieve?.map((name) => this.#tape.findTag(name)?.number ?? -1);
+  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[] {
+    const search = new TapeSearch(this.#tape, scope, sieve);
     const found: Element[] = [];
-    for (let at = this.#next(scope, scope, wanted); at < cells.length; at = this.#next(scope, at + CELLS, wanted)) {
+    for (let at = search.next(); at !== 0; at = search.next()) {
       const element = this.#branch(at) as HtmlElement;
       if (test(element) && found.push(element) >= limit) break;
     }
     return found;
-  }
-
-  /** The first element from `from` on that is within `scope` and has a wanted tag; or else the end of the tape. */
-  #next(scope: number, from: number, wanted: number[] | undefined): number {
-    const cells = this.#cells;
-    for (let at = from; at < cells.length; at += CELLS) {
-      const label = cells[at + LABEL];
-      if ((label & KIND) >= ROOT) continue;
-      if (cells[at + PARENT] < scope && at !== scope) break;
-      if (wanted === undefined) return at;
-      for (let i = 0; i < wanted.length; i++) if (wanted[i] === label >> KIND_BITS) return at;
-    }
-    return cells.length;
   }
 
   #branch(at: number): HtmlElement | RootNode {

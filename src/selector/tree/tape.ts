@@ -9,7 +9,7 @@ export const PREVIOUS = 2;
 export const LAST_CHILD = 3;
 /** Where an element's attributes or a text begin in the source, or an index into `strings`. */
 export const START = 4;
-/** Where a text ends. An element keeps a context here while it is open. */
+/** Where a text or a start tag ends. An element that the full rules have opened has a negative note of theirs instead. */
 export const END = 5;
 export const CELLS = 6;
 
@@ -93,6 +93,12 @@ export class Tape {
     const cells = new Int32Array(buffer, byteOffset, this.size);
     cells.set(this.cells.subarray(0, this.size));
     this.cells = cells;
+  }
+
+  /** Where the source next has this text, or else its length. */
+  indexOf(text: string, from: number): number {
+    const at = this.source.indexOf(text, from);
+    return at < 0 ? this.source.length : at;
   }
 
   kindOf(node: number): number {

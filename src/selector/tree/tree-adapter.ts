@@ -44,7 +44,7 @@ export class TapeAdapter implements Partial<TreeAdapter<Nodes>> {
 
   /** An element whose attributes begin at `start` in the source. Until it is pushed, anything may be open around it. */
   createAt(tag: Tag, namespace: html.NS, start: number): number {
-    return this.tape.create(labelOf(tag, NAMESPACES.indexOf(namespace)), start, CLOSABLE);
+    return this.tape.create(labelOf(tag, NAMESPACES.indexOf(namespace)), start, ~CLOSABLE);
   }
 
   createCommentNode(data: string): number {

@@ -7,7 +7,6 @@ import type { Content, Tag } from './tags.js';
 import {
   COMMENT,
   DOCUMENT,
-  END,
   HTML_ELEMENT,
   KIND_BITS,
   LABEL,
@@ -22,6 +21,9 @@ import {
 
 /** What text needs the full rules for, unless it is white space. */
 const BLOCKS_TEXT = (MODES & ~(BODY | SVG)) | UNSETTLED;
+
+/** The context around each element that the full rules have not seen. Shared, like a tape's scratch. */
+const outerContexts = new Int32Array(MAX_DEPTH);
 
 /**
  * Writes the scanner's tokens to a tape. For most tokens the standard does nothing but append a node or close the
@@ -46,17 +48,17 @@ export class TreeBuilder {
     return this.#ahead > 0 ? (this.#context & SVG) !== 0 : this.#rules.allowsCdata;
   }
 
-  /** Opens an element whose attributes begin at `start` in the source. */
-  startTag(tag: Tag, start: number): Content {
+  /** Opens an element whose attributes lie from `start` to `end` in the source. */
+  startTag(tag: Tag, start: number, end: number): Content {
     const tape = this.#tape;
     const context = this.#context;
     if ((context & tag.blockedBy) !== 0 || this.#ahead >= this.#room) return this.#startInFull(tag, start);
-    const element = tape.create(labelOf(tag, tag.isSvg ? SVG_ELEMENT : HTML_ELEMENT), start, context);
+    const element = tape.create(labelOf(tag, tag.isSvg ? SVG_ELEMENT : HTML_ELEMENT), start, end);
     tape.append(this.#current, element);
     if (tag.isVoid || (tag.isSvg && isSelfClosing(tape.source, start))) return 'markup';
     this.#current = element;
     this.#context = contextWithin(context, tag);
-    this.#ahead++;
+    outerContexts[this.#ahead++] = context;
     return tag.content;
   }
 
@@ -65,8 +67,7 @@ export class TreeBuilder {
     const element = this.#current;
     if (this.#ahead === 0 || cells[element + LABEL] >> KIND_BITS !== tag.number) return this.#endInFull(tag);
     this.#current = cells[element + PARENT];
-    this.#context = cells[element + END];
-    this.#ahead--;
+    this.#context = outerContexts[--this.#ahead];
   }
 
   /** Adds a stretch of the source that holds no NUL, and after which a token or the end comes. */

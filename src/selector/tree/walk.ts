@@ -1,5 +1,7 @@
 import { childNodes, type Element, HtmlElement, isElement, type Node, RootNode, type Sieve } from './nodes.js';
 
+const NO_SIEVE: Sieve = { tags: undefined, mention: undefined };
+
 /** The first node after `node` and all that it holds, within `root`. */
 export function nodeAfter(node: Node, root: Node): Node | null {
   for (let at: Node | null = node; at !== root && at !== null; at = at.parent) {
@@ -19,7 +21,7 @@ export function findElements(
   root: Node,
   test: (element: Element) => boolean,
   limit = Infinity,
-  sieve?: Sieve,
+  sieve = NO_SIEVE,
 ): Element[] {
   if ((root instanceof RootNode || root instanceof HtmlElement) && root.tree.isSearchable) {
     return root.tree.find(root.place, test, limit, sieve);

@@ -1,9 +1,9 @@
-import { Name } from '../tree/names.js';
 import type { Node } from '../tree/nodes.js';
 import { findElements } from '../tree/walk.js';
 import { type Accept, ascend, descend, REACH } from './axes.js';
 import { candidatesOf } from './node-tests.js';
 import { isLeaf, type Run } from './run.js';
+import { sieveOf } from './sieve.js';
 import { joinSpans, Span } from './span.js';
 import { ANY_DEPTH, type Axis, type Expression, type Step } from './syntax.js';
 import { asBoolean, type Compiled, type Evaluate, USES_NODE, USES_POSITION, USES_SIZE } from './values.js';
@@ -66,14 +66,13 @@ function compileStep(step: Step, predicates: Compiled[], isInPredicate: boolean)
   const takesAll = positional.length === 0;
   const withSelf = axis.endsWith('self');
   const sweeps = takesAll && !isInPredicate && axis.startsWith('descendant');
-  const tag =
-    sweeps && step.test.kind === 'name' && !step.test.name.includes('*') ? new Name(step.test.name) : undefined;
+  const sieve = sweeps ? sieveOf(step) : undefined;
   // These give their results in the order of their contexts.
   const keepsOrder = axis === 'self' || axis === 'attribute' || (axis === 'child' && reach !== REACH.child);
 
   function fromAll(contexts: Node[], run: Run, limit: number): Node[] {
-    if (tag && contexts.length === 1 && contexts[0] === run.root) {
-      return findElements(run.scope, (element) => tag.isTagOf(element) && accept(element, run), limit, tag.sieve);
+    if (sieve && contexts.length === 1 && contexts[0] === run.root) {
+      return findElements(run.scope, (element) => accept(element, run), limit, sieve);
     }
     if (sweeps && !contexts.some(isLeaf)) return descend(contexts, run, accept, withSelf, limit);
     if (contexts.length <= 1 || (takesAll && axis === 'preceding')) {
