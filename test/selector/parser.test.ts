@@ -16,7 +16,7 @@ function shape(node) {
 }
 
 const SEARCHES = [
-  (html) => html.css('*', 'id'),
+  (html) => html.css('*'),
   (html) => html.css('#k', 'a'),
   (html) => html.css('[a*=y]', 'a'),
   (html) => html.xpath("//*[@id='k' and contains(@a, '')]/@a"),

@@ -95,14 +95,6 @@ export function findAttribute(source: string, from: number, name: string): strin
   return undefined;
 }
 
-const PLAIN_ATTRIBUTES = /(?: ([a-z][a-z\d-]*)="[^"&>\0\u00A0]*"(?![^>]* \1=)){0,12}(?=>)/y;
-
-/** The text of a tag's attributes, if they are few and written just as a serialiser writes them. */
-export function plainAttributes(source: string, from: number): string | undefined {
-  PLAIN_ATTRIBUTES.lastIndex = from;
-  return PLAIN_ATTRIBUTES.test(source) ? source.slice(from, PLAIN_ATTRIBUTES.lastIndex) : undefined;
-}
-
 /** Every attribute of the tag. Of two with one name, the first counts. */
 export function readAttributes(source: string, from: number): Attribute[] {
   const attributes = new Map<string, Attribute>();

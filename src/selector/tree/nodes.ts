@@ -1,6 +1,6 @@
 import type * as Domhandler from 'domhandler';
 import { onFirstUse } from '../on-first-use.js';
-import { type Attribute, findAttribute, plainAttributes, readAttributes } from './attributes.js';
+import { type Attribute, findAttribute, readAttributes } from './attributes.js';
 
 /**
  * What selectors need of a node. Both the classes below and domhandler's fit it: a tree holds domhandler's own nodes
@@ -38,14 +38,16 @@ export interface Sieve {
 export interface Tree {
   readonly source: string;
   readonly hasBase: boolean;
-  /** Whether `find` may be used: not if the parser has moved an element, or once cheerio may. */
-  isSearchable: boolean;
+  /** Whether `find` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
+  isIntact: boolean;
   /** Where an element's attributes begin in the source. */
   attributesAt(element: number): number;
   parentOf(node: number): Node;
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
   find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[];
+  /** An element's markup, if the source has it just as it would be written out. */
+  verbatim(element: number): string | undefined;
 }
 
 type Notes = Record<string, string | undefined>;
@@ -176,11 +178,6 @@ export class HtmlElement implements Element {
       namespace: this['x-attribsNamespace']?.[name],
       prefix: this['x-attribsPrefix']?.[name],
     }));
-  }
-
-  /** Its attributes as the page writes them, if that is how they would be written out. */
-  get plainAttributes(): string | undefined {
-    return this.#attribs ? undefined : plainAttributes(this.#tree.source, this.#tree.attributesAt(this.#place));
   }
 
   attribute(name: string): string | undefined {

@@ -19,8 +19,6 @@ function hasEndTag(element: Element): boolean {
 }
 
 function startTag(element: Element): string {
-  const plain = element instanceof HtmlElement ? element.plainAttributes : undefined;
-  if (plain !== undefined) return `<${element.name}${plain}>`;
   const isXml = element.namespace === undefined;
   let tag = `<${element.name}`;
   for (const attribute of element.attributes) {
@@ -56,20 +54,20 @@ function opening(node: Node): string {
 
 /** The markup of a node. Unlike parse5's serialiser, this one does not recurse. */
 export function outerHtml(root: Node): string {
-  // Joined once: a string that is added to becomes a tree of pieces, which each collection would have to copy.
-  const pieces: string[] = [];
+  let markup = '';
   walk(
     root,
     (node) => {
-      pieces.push(opening(node));
-      return !isElement(node) || hasEndTag(node);
+      const whole = node instanceof HtmlElement && node.tree.isIntact ? node.tree.verbatim(node.place) : undefined;
+      markup += whole ?? opening(node);
+      return whole === undefined && (!isElement(node) || hasEndTag(node));
     },
     (node) => {
-      if (isElement(node)) pieces.push('</', node.name, '>');
-      else if (node.type === 'cdata') pieces.push(']]>');
+      if (isElement(node)) markup += `</${node.name}>`;
+      else if (node.type === 'cdata') markup += ']]>';
     },
   );
-  return pieces.join('');
+  return markup;
 }
 
 export function innerHtml(node: Node): string {

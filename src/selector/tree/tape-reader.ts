@@ -24,6 +24,7 @@ import {
   type Tape,
   TEXT,
 } from './tape.js';
+import { Verbatim } from './verbatim.js';
 
 function quoted(id: string): string {
   return id.includes('"') ? `'${id}'` : `"${id}"`;
@@ -46,17 +47,18 @@ function adjusted(attrs: Attribute[], kind: number): Attribute[] {
 
 /** Makes the nodes of a finished tape as they are asked for, each once. */
 export class TapeReader implements Tree {
-  isSearchable: boolean;
+  isIntact: boolean;
   readonly #tape: Tape;
   readonly #cells: Int32Array;
   readonly #made: (HtmlElement | RootNode | undefined)[];
+  #verbatim: Verbatim | undefined;
 
   constructor(tape: Tape) {
     this.#tape = tape;
     this.#cells = tape.cells;
     // oxlint-disable-next-line no-new-array -- Array.from would visit every place.
     this.#made = new Array(tape.size / CELLS);
-    this.isSearchable = tape.isInOrder;
+    this.isIntact = tape.isInOrder;
   }
 
   get source(): string {
@@ -111,6 +113,10 @@ export class TapeReader implements Tree {
       if (test(element) && found.push(element) >= limit) break;
     }
     return found;
+  }
+
+  verbatim(element: number): string | undefined {
+    return (this.#verbatim ??= new Verbatim(this.#tape)).markupOf(element);
   }
 
   #branch(at: number): HtmlElement | RootNode {

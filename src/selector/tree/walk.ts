@@ -23,7 +23,7 @@ export function findElements(
   limit = Infinity,
   sieve = NO_SIEVE,
 ): Element[] {
-  if ((root instanceof RootNode || root instanceof HtmlElement) && root.tree.isSearchable) {
+  if ((root instanceof RootNode || root instanceof HtmlElement) && root.tree.isIntact) {
     return root.tree.find(root.place, test, limit, sieve);
   }
   const found: Element[] = [];
@@ -54,7 +54,7 @@ export function walk(root: Node, enter: (node: Node) => boolean, leave: (node: N
 /** Readies a document for code that reads its nodes' fields, and may change them. */
 export function handOver(document: Node): void {
   if (!(document instanceof RootNode)) return;
-  document.tree.isSearchable = false;
+  document.tree.isIntact = false;
   for (let node: Node | null = document; node !== null;) node = nextNode(node, document);
 }
 
