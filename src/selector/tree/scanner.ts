@@ -1,5 +1,5 @@
 import { endianness } from 'node:os';
-import { findTagEnd, isSpace, normalName } from './attributes.js';
+import { findTagEnd, normalName } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
 import type { Node } from './nodes.js';
 import { type Content, type Tag, TAG_AT, TRIE } from './tags.js';
@@ -7,6 +7,7 @@ import { TapeReader } from './tape-reader.js';
 import { Tape } from './tape.js';
 import { TreeBuilder } from './tree-builder.js';
 
+const SPACE = 32;
 const DOUBLE_QUOTE = 34;
 const SINGLE_QUOTE = 39;
 const SLASH = 47;
@@ -15,6 +16,7 @@ const EQUALS = 61;
 const GREATER = 62;
 
 const TOKEN_START = /<(?:[a-z!?]|\/.)/gis;
+const NAME_REST = /[^\t\n\f />]*/y;
 const COMMENT_END = /--!?>/g;
 const SCRIPT_MARK = /<!--|-->|<\/?script[\t\n\f />]/gi;
 const RAW_END = /<\/([a-z]+)[\t\n\f />]/gi;
@@ -61,6 +63,17 @@ function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
 }
 
+/** True of the letters and digits, and of no character that ends a name or lies outside the trie. */
+function isNamePart(code: number): boolean {
+  return code > GREATER ? code < 128 : code > SLASH && code < LESS;
+}
+
+function findNameEnd(source: string, from: number): number {
+  NAME_REST.lastIndex = from;
+  NAME_REST.test(source);
+  return NAME_REST.lastIndex;
+}
+
 /** Where a script ends. Between `<!--` and `-->`, a `<script>` hides the next `</script>`. */
 function findScriptEnd(source: string, from: number): number {
   let state: 'plain' | 'escaped' | 'hidden' = 'plain';
@@ -101,19 +114,43 @@ class Scanner {
 
   run(): void {
     const codes = codesOf(this.#source);
-    for (let at = 0; at < this.#source.length;) at = this.#textAndToken(codes, at);
+    for (let at = 0; at < this.#source.length;) at = this.#textAndOther(codes, this.#textsAndTags(codes, at));
     this.#builder.end();
   }
 
-  #textAndToken(codes: Uint16Array, from: number): number {
-    let open = from;
-    let code = 0;
-    while ((code = codes[open]) !== LESS && code !== 0) open++;
-    const isEnd = codes[open + 1] === SLASH;
-    const name = isEnd ? open + 2 : open + 1;
-    if (code === 0 || !isLetter(codes[name])) return this.#textAndOther(codes, from);
-    if (open > from) this.#builder.text(from, open);
-    return this.#tag(codes, name, isEnd);
+  /** Reads on for as long as plain text and tags take turns. Nearly all of a page goes through this one loop. */
+  #textsAndTags(codes: Uint16Array, start: number): number {
+    const builder = this.#builder;
+    const source = this.#source;
+    const { length } = source;
+    for (let from = start; ;) {
+      let open = from;
+      let code = 0;
+      while ((code = codes[open]) !== LESS && code !== 0) open++;
+      const isEnd = codes[open + 1] === SLASH;
+      const name = isEnd ? open + 2 : open + 1;
+      if (code === 0 || !isLetter(codes[name])) return from;
+      if (open > from) builder.text(from, open);
+
+      let at = name;
+      let state = 1;
+      for (; isNamePart((code = codes[at])); at++) state = TRIE[(state << 7) | code];
+      let tag = TAG_AT[state];
+      let close = code === GREATER ? at : code === SPACE ? findPlainTagEnd(codes, at) : -1;
+      if (close < 0 || tag === undefined) {
+        const known = at;
+        at = findNameEnd(source, known);
+        if ((close = findTagEnd(source, at)) >= length) return length;
+        if (tag === undefined || at > known) tag = this.#tape.tagNamed(normalName(source.slice(name, at)));
+      }
+
+      from = close + 1;
+      if (isEnd) builder.endTag(tag);
+      else {
+        const content = builder.startTag(tag, at, close);
+        if (content !== 'markup') from = this.#content(tag, content, from);
+      }
+    }
   }
 
   /** Reads text that holds a NUL or a bare `<`, or that no tag follows. */
@@ -129,27 +166,6 @@ class Scanner {
     if (isNothing) return open + 3;
     const isTag = isLetter(codes[codes[open + 1] === SLASH ? open + 2 : open + 1]);
     return isTag || open === source.length ? open : this.#declaration(open);
-  }
-
-  #tag(codes: Uint16Array, from: number, isEnd: boolean): number {
-    const { length } = this.#source;
-    let state = 1;
-    let code = 0;
-    let at = from;
-    for (; at < length; at++) {
-      code = codes[at];
-      if (code <= GREATER && (code === GREATER || code === SLASH || isSpace(code))) break;
-      state = code < 128 ? TRIE[(state << 7) | code] : 0;
-    }
-    let close = code === GREATER ? at : findPlainTagEnd(codes, at);
-    if (close < 0 && (close = findTagEnd(this.#source, at)) >= length) return length;
-    const tag = TAG_AT[state] ?? this.#tape.tagNamed(normalName(this.#source.slice(from, at)));
-    if (isEnd) {
-      this.#builder.endTag(tag);
-      return close + 1;
-    }
-    const content = this.#builder.startTag(tag, at, close);
-    return content === 'markup' ? close + 1 : this.#content(tag, content, close + 1);
   }
 
   #content(tag: Tag, content: Content, from: number): number {
