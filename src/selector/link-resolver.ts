@@ -56,6 +56,8 @@ export class LinkResolver {
   readonly #directory: Directory | undefined;
   readonly #root: Directory | undefined;
   readonly #queryCharset: string | undefined;
+  #last = '';
+  #lastTarget: string | null = null;
 
   constructor(base: string | undefined, charset: string | undefined) {
     this.#queryCharset = charset === undefined || /^(utf|replacement)/i.test(charset) ? undefined : charset;
@@ -91,7 +93,11 @@ export class LinkResolver {
     const hash = href.indexOf('#');
     if (this.#root === undefined || (hash > 0 && href.charCodeAt(hash - 1) <= 32))
       return this.resolve(href)?.split('#', 1)[0] ?? null;
-    return this.#resolveTarget(hash < 0 ? href : href.slice(0, hash));
+    if (hash <= 0) return this.#resolveTarget(hash < 0 ? href : '');
+    // Links to the parts of one page come in runs.
+    if (hash !== this.#last.length || !href.startsWith(this.#last))
+      this.#lastTarget = this.#resolveTarget((this.#last = href.slice(0, hash)));
+    return this.#lastTarget;
   }
 
   #resolveTarget(href: string): string | null {

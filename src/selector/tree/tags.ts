@@ -106,8 +106,9 @@ export function newTag(name: string, number: number): Tag {
   return { name, number, id, blockedBy: (MODES & ~modes) | unless, keeps, adds, content, isVoid, isSvg: modes >= SVG };
 }
 
-export const COMMON_TAGS = [...new Set([...Object.values<string>(html.TAG_NAMES), ...RULES.keys()])]
-  .filter((name) => /^[a-z1-6]+$/.test(name))
+/** The first has no name, so that 0 is the number of no element. */
+export const COMMON_TAGS = [...new Set(['', ...Object.values<string>(html.TAG_NAMES), ...RULES.keys()])]
+  .filter((name) => /^[a-z1-6]*$/.test(name))
   .map(newTag);
 
 /**

@@ -27,9 +27,9 @@ export class TapeSearch {
     const tags = this.#tags;
     for (let at = this.#from; at < cells.length; at += CELLS) {
       const label = cells[at + LABEL];
-      if ((label & KIND) >= ROOT) continue;
-      if (cells[at + PARENT] < scope && at !== scope) break;
-      if (tags !== undefined && !has(tags, label >> KIND_BITS)) continue;
+      // The tests that seldom change their answer go first.
+      if (cells[at + PARENT] < scope && at !== scope && (label & KIND) < ROOT) break;
+      if (tags === undefined ? (label & KIND) >= ROOT : !has(tags, label >> KIND_BITS)) continue;
       if (this.#mention !== undefined && !this.#mayMention(cells[at + START], cells[at + END], this.#mention)) continue;
       this.#from = at + CELLS;
       return at;
