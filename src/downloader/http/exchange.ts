@@ -14,7 +14,7 @@ import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import { AbortableRequest, PartialRequest } from './inner-requests.js';
 import { headersOf } from './response-headers.js';
-import { together } from './together.js';
+import { apart, together } from './together.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
 const SMALL_BODY = 64 * 1024;
@@ -153,8 +153,9 @@ class Exchange implements Dispatcher.DispatchHandler {
     const body = this.#codings ? decode(raw, this.#codings, this.#limit) : raw;
     if (!body) throw this.#tooLarge();
     this.#end();
-    (this.#reply as Reply).body = body;
-    together(() => this.resolve(this.#reply as Reply));
+    const reply = this.#reply as Reply;
+    reply.body = body;
+    (reply.status < 400 ? together : apart)(() => this.resolve(reply));
   }
 
   #startStream(): void {
