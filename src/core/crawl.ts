@@ -107,7 +107,15 @@ export class Crawl {
     const hostConcurrency = Math.min(limits.hostConcurrency, threads);
     this.#policies = this.plan.createPolicies({ task, scope, download, delayHost, hostConcurrency });
     const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, tally: new Tally() };
-    const visitor = new Visitor({ ...shared, policies: this.#policies, step: steps.step, scope, task, followLinks });
+    const visitor = new Visitor({
+      ...shared,
+      policies: this.#policies,
+      step: steps.step,
+      scope,
+      task,
+      followLinks,
+      lendThread: this.loop.lendThread,
+    });
     const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
     const committer = new Committer({
       ...shared,

@@ -4,7 +4,7 @@ import type { Committer } from './committer.js';
 import { StateError } from './errors.js';
 import type { Request } from './request.js';
 import { requestOf, type Start } from './start.js';
-import type { AcknowledgingScheduler } from './scheduling.js';
+import { type AcknowledgingScheduler, FEWEST_THREADS_TO_RUN_AHEAD } from './scheduling.js';
 import type { CloseReason } from './stats.js';
 import type { Task } from './task.js';
 import type { Visitor } from './visitor.js';
@@ -29,6 +29,8 @@ export class RunLoop {
   failure: { error: unknown } | undefined;
   #inbox: Start[] = [];
   #active = 0;
+  /** Of the active visits, those that only wait for the scheduler. */
+  #lent = 0;
   #stopping = false;
 
   constructor(private exitWhenComplete: boolean) {}
@@ -48,12 +50,12 @@ export class RunLoop {
     while (!this.#stopping) {
       if (this.#inbox.length > 0) {
         await this.#pushInbox(parts);
-      } else if (this.#active >= threads || committer.isBackedUp) {
+      } else if (this.#freeOf(threads) <= 0 || committer.isBackedUp) {
         await this.alarm.wait();
       } else {
         // Judged before the poll, since a visit that ends during it may push what the poll has already missed.
         const wasQuiet = this.#active === 0 && committer.isEmpty;
-        const request = await scheduler.poll(task, threads - this.#active);
+        const request = await scheduler.poll(task, this.#freeOf(threads));
         if (request) {
           this.#visit(request, parts);
           continue;
@@ -70,6 +72,10 @@ export class RunLoop {
       }
     }
     return 'stopped';
+  }
+
+  #freeOf(threads: number): number {
+    return threads - this.#active + (threads < FEWEST_THREADS_TO_RUN_AHEAD ? 0 : Math.min(this.#lent, threads));
   }
 
   #visit(request: Request, { visitor, committer }: LoopParts): void {
@@ -100,6 +106,17 @@ export class RunLoop {
       );
     }
   }
+
+  /** Lets another request have a visit's thread until a remote scheduler has answered. */
+  readonly lendThread = async <Answer>(answer: PromiseLike<Answer>): Promise<Answer> => {
+    this.#lent++;
+    this.alarm.ring();
+    try {
+      return await answer;
+    } finally {
+      this.#lent--;
+    }
+  };
 
   /** Queues a start request. */
   add(start: Start): void {

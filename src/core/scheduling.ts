@@ -3,6 +3,12 @@ import type { Request } from './request.js';
 import type { Counters } from './stats.js';
 import type { Run, Task } from './task.js';
 
+/**
+ * With fewer threads, a request is chosen only once the one before it has ended, so that a remote scheduler's order is
+ * exactly the in-memory one. With these, its round trips overlap with downloads.
+ */
+export const FEWEST_THREADS_TO_RUN_AHEAD = 4;
+
 /** The limits that a scheduler enforces when it is polled. */
 export interface CrawlLimits {
   threads: number;

@@ -24,6 +24,7 @@ export interface VisitorParts {
   tally: Tally;
   task: Task;
   followLinks: boolean;
+  lendThread: <Answer>(answer: PromiseLike<Answer>) => Promise<Answer>;
 }
 
 type Processed = Extract<Outcome, { kind: 'page' }>;
@@ -75,7 +76,7 @@ export class Visitor {
   }
 
   async #deliver(request: Request, { items, links, error, answer }: Processed): Promise<Ending | undefined> {
-    const { scheduler, outputs, followLinks } = this.parts;
+    const { scheduler, outputs, followLinks, lendThread } = this.parts;
     const url = request.address.href;
     const followed = followLinks ? links : [];
     const linkDepth = followed.reduce((deepest, link) => Math.max(deepest, link.getDepth() ?? 0), 0);
@@ -85,7 +86,10 @@ export class Visitor {
       // Started together, so that a remote scheduler can send both in one round trip.
       const claim = error || linksOnly ? undefined : scheduler.claim(request);
       const pushes = this.#follow(request, followed);
-      key = pushes || isPromise(claim) ? (await Promise.all([claim, pushes]))[0] : claim;
+      key =
+        pushes || isPromise(claim)
+          ? (await Promise.all([isPromise(claim) ? lendThread(claim) : claim, pushes]))[0]
+          : claim;
     } catch (thrown) {
       if (thrown instanceof StateError) throw thrown;
       return failedEnding(request, failureIn('scheduler', url, thrown));

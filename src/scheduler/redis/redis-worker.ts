@@ -4,7 +4,13 @@ import type { CookieJar } from '../../core/cookie-jar.js';
 import type { Logger } from '../../core/logger.js';
 import { checkStorable, type RequestData } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';
-import type { Ack, Commit, CrawlLimits, Pace } from '../../core/scheduling.js';
+import {
+  type Ack,
+  type Commit,
+  type CrawlLimits,
+  FEWEST_THREADS_TO_RUN_AHEAD,
+  type Pace,
+} from '../../core/scheduling.js';
 import type { Task } from '../../core/task.js';
 import { Channel, type Member, type Operation } from './channel.js';
 import type { CrawlStore, Snapshot } from './crawl-store.js';
@@ -16,8 +22,6 @@ import { Standby } from './standby.js';
 
 export const DEFAULT_LEASE_TIME = 10_000;
 const BEATS_A_LEASE = 10;
-/** With fewer, a request is chosen only once a thread is free for it, so that the order is exactly the in-memory one. */
-const FEWEST_THREADS_TO_LEASE_AHEAD = 4;
 
 /** One process's part in a crawl, from joining to leaving. It can be used at once: operations wait for the join. */
 export class RedisWorker implements Member {
@@ -63,7 +67,7 @@ export class RedisWorker implements Member {
 
   get roomAhead(): number {
     const { threads } = this.limits;
-    const isWorthIt = threads >= FEWEST_THREADS_TO_LEASE_AHEAD && threads < Infinity;
+    const isWorthIt = threads >= FEWEST_THREADS_TO_RUN_AHEAD && threads < Infinity;
     return isWorthIt && this.holdings.isOpen ? threads - this.holdings.unstarted : 0;
   }
 
