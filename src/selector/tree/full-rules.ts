@@ -123,6 +123,7 @@ export class FullRules extends Parser<Nodes> {
     this.#existing = element;
     this.#checkSteps();
     this.#start(this.#tape.tagOf(element), this.#tape.cells[element + START]);
+    this.skipNextNewLine = false;
   }
 
   endTag(tag: Tag): void {

@@ -170,6 +170,7 @@ class Scanner {
 
   #content(tag: Tag, content: Content, from: number): number {
     const source = this.#source;
+    if (content === 'preformatted') return this.#builder.dropLineEnd(from);
     if (content === 'plain') {
       this.#builder.textInFull(withoutNull(source.slice(from)));
       return source.length;

@@ -22,7 +22,7 @@ import {
 } from './nesting.js';
 
 /** How the text after a start tag is to be read. */
-export type Content = 'markup' | 'escapable' | 'raw' | 'script' | 'plain';
+export type Content = 'markup' | 'preformatted' | 'escapable' | 'raw' | 'script' | 'plain';
 
 export interface Tag extends Nesting {
   /** In lower case. */
@@ -62,6 +62,7 @@ const RULES = new Map(
     },
     'address article aside blockquote center details dialog dir div dl fieldset figcaption figure': BLOCK,
     'footer header hgroup main menu nav ol search section summary ul': BLOCK,
+    pre: { ...BLOCK, content: 'preformatted' },
     hr: { ...BLOCK, isVoid: true },
     p: { ...BLOCK, adds: PARAGRAPH },
     li: { modes: BODY, unless: PARAGRAPH | LIST_ITEM, adds: LIST_ITEM },

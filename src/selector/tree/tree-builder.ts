@@ -83,6 +83,18 @@ export class TreeBuilder {
     this.#follow();
   }
 
+  /** Passes a line end that comes first in the `<pre>` just opened, and returns where to read on. */
+  dropLineEnd(from: number): number {
+    const { source } = this.#tape;
+    if (source[from] === '\n') return from + 1;
+    if (source[from] === '&' || source.startsWith('</>', from)) {
+      // One may yet come.
+      this.#catchUp().skipNextNewLine = true;
+      this.#follow();
+    }
+    return from;
+  }
+
   /** Adds the content of the element just opened, which holds nothing but text. */
   rawText(from: number, to: number, isEscapable: boolean): void {
     const tape = this.#tape;

@@ -3,8 +3,8 @@ import { END, HTML_ELEMENT, LAST_CHILD, RAW_TEXT, START, type Tape, TEXT } from 
 const NAME = '[a-z][a-z\\d-]*';
 /** The look-ahead refuses a repeated name. */
 const ATTRIBUTE = ` (${NAME})="[^"&>\\0\\u00A0]*"(?![^>]* \\1=)`;
-/** A title's text is not markup, and SVG changes the case of names. */
-const START_TAG = `<(?!title|svg)${NAME}(?:${ATTRIBUTE}){0,12}>`;
+/** A title's text is not markup, SVG changes the case of names, and a `<pre>` drops its first line end. */
+const START_TAG = `<(?!title|svg|pre[^>]*>\\n)${NAME}(?:${ATTRIBUTE}){0,12}>`;
 /** Tokens that are written out just as they were read. The bounds keep the matcher's own stack small. */
 const UNCHANGED = new RegExp(`(?:[^<>&\\0\\u00A0]+|</${NAME}>|${START_TAG}|&(?:amp|lt|gt|nbsp);){1,1000}`, 'y');
 
