@@ -57,6 +57,40 @@ describe('worker threads', () => {
     expect(new Set(rows().map((row) => row.threadId)).size).toBe(2);
   });
 
+  it.each([1, 2])('with whenBusy, %i join a busy main thread and leave it a share', async (count) => {
+    const site = await serve(() => 'page');
+    const module = join(tempDir(), 'slow.mjs');
+    writeFileSync(
+      module,
+      `import { threadId } from 'node:worker_threads';
+      export default {
+        isSlow: true,
+        process(page) {
+          page.addItem({ url: page.getUrl(), threadId });
+          for (const end = performance.now() + (this.isSlow ? 4 : 0); performance.now() < end;);
+        },
+      };`,
+    );
+    const { default: processor } = await import(module);
+    const rows: { url: string; threadId: number }[] = [];
+    const urls = Array.from({ length: 2000 }, (_, n) => `${site.url}/${n}`);
+    await Spider.create(processor)
+      .setWorkers({ count, module, whenBusy: true })
+      .addPipeline({
+        process(item) {
+          rows.push(item.getAll() as never);
+          if (item.get('threadId') !== 0) processor.isSlow = false;
+        },
+      })
+      .addUrl(...urls)
+      .thread(16)
+      .run();
+    expect(rows.map(({ url }) => url).sort()).toEqual(urls.sort());
+    const joinedAt = rows.findIndex(({ threadId }) => threadId !== 0);
+    expect(joinedAt).toBeGreaterThan(100);
+    expect(rows.slice(joinedAt + 50).some(({ threadId }) => threadId === 0)).toBe(true);
+  });
+
   it("share one cookie jar, and the main thread's Site", async () => {
     const site = await serve(({ path, headers }) => {
       if (path === '/login') return redirectTo('/t0', 302, { 'set-cookie': 'session=1' });

@@ -12,9 +12,10 @@ export const WORK = join(tmpdir(), 'silkline-bench');
 export const CERTIFICATE = join(WORK, 'localhost.crt');
 
 const MANUALS = { python: '/usr/share/doc/python3.11/html', postgresql: '/usr/share/doc/postgresql-doc-15/html' };
+const JAVADOC = '/usr/share/doc/openjdk-17-jre-headless/api/java.base';
 const TREE_PAGES = 32_767;
 
-export type SiteName = 'manuals' | 'tree' | 'news' | 'one-page' | 'gbk' | 'cookies';
+export type SiteName = 'manuals' | 'tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
 
 export interface Sites {
   urls: Record<SiteName, string>;
@@ -95,6 +96,10 @@ export async function serveSites(): Promise<Sites> {
     const key = ['-newkey', 'rsa:2048', '-nodes', '-keyout', join(WORK, 'localhost.key')];
     execFileSync('openssl', ['req', '-x509', ...key, ...subject, '-out', CERTIFICATE], { stdio: 'ignore' });
   });
+  const javadoc = build('javadoc', (root) => {
+    if (!existsSync(JAVADOC)) throw new Error('install openjdk-17-doc');
+    symlinkSync(JAVADOC, join(root, 'java.base'));
+  });
   const onePage = build('one-page', (root) => {
     writeFileSync(
       join(root, 'index.html'),
@@ -107,6 +112,7 @@ export async function serveSites(): Promise<Sites> {
     manuals: [manuals, 'index.html', utf8],
     tree: [tree, 't0.html', utf8],
     news: [news, 'story0.html', utf8 + tls],
+    javadoc: [javadoc, 'java.base/module-summary.html', utf8],
     'one-page': [onePage, 'index.html', utf8],
     gbk: [build('gbk', writeGbk), 't0.html', ''],
     cookies: [tree, 't0.html', `${utf8} add_header Set-Cookie "visit=$request_id; Path=/";`],

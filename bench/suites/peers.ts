@@ -26,7 +26,7 @@ export async function peers({ sites, rounds, extraPeers, quick, only, chart }: B
   };
   const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
   const panels: Parameters<typeof chartOf>[0] = {};
-  for (const site of (only ?? ['manuals', 'tree', 'news']) as SiteName[]) {
+  for (const site of (only ?? ['manuals', 'tree', 'news', 'javadoc']) as SiteName[]) {
     const url = sites.urls[site];
     const runners = Object.entries(fast).map(
       ([name, crawler]) => [name, (): Promise<CheckedRun> => checkedRun(crawler, url)] as const,

@@ -5,7 +5,7 @@ import { failureIn } from '../core/errors.js';
 import type { Outcome, Step } from '../core/outcome.js';
 import { checkStorable } from '../core/request-data.js';
 import type { Request } from '../core/request.js';
-import { createStep, type DownloaderFor } from '../core/step.js';
+import { createStep, type DownloaderFor, type Process } from '../core/step.js';
 import type { Task } from '../core/task.js';
 import type { Job } from './messages.js';
 import { type Parent, WorkerHandle } from './worker-handle.js';
@@ -30,6 +30,9 @@ const LEAST_MILLISECONDS_A_PAGE = 0.25;
 /** A worker takes more than a second of processor time to load and warm up, which a shorter queue would not repay. */
 const LEAST_MILLISECONDS_QUEUED = 3000;
 
+/** A lone worker gets every page until it holds this share of the requests in progress. */
+const LONE_WORKERS_SHARE = 0.75;
+
 export function checkWorkerOptions(options: WorkerOptions): WorkerOptions {
   checkOptionNames('setWorkers', options, ['count', 'module', 'args', 'whenBusy']);
   checkInteger('the number of workers', options.count, 0, 256);
@@ -44,8 +47,10 @@ export interface PoolParts {
   task: Task;
   parent: Parent;
   countQueued: () => Promise<number>;
-  /** The whole step on this thread. */
+  threads: number;
+  /** The whole step on this thread, and its second half. */
   localStep: Step;
+  localProcess: Process;
   downloaderFor: DownloaderFor;
   /** Whether a request's downloader is the built-in one, which a worker can make for itself. */
   isPortable: (request: Request) => boolean;
@@ -65,9 +70,15 @@ export class WorkerPool {
     private readonly options: WorkerOptions,
     private readonly parts: PoolParts,
   ) {
-    this.#downloadHere = createStep(parts.downloaderFor, parts.task, (page, answer) => {
+    this.#downloadHere = createStep(parts.downloaderFor, parts.task, async (page, answer) => {
+      const worker = this.#leastLoaded() as WorkerHandle;
+      if (options.whenBusy && worker.load >= parts.threads * LONE_WORKERS_SHARE) {
+        // The worker is sent its pages first.
+        await new Promise((resolve) => process.nextTick(resolve));
+        return parts.localProcess(page, answer);
+      }
       const { site: _site, ...init } = page.init;
-      return this.#send(this.#leastLoaded() as WorkerHandle, page.getRequest(), { init, answer });
+      return this.#send(worker, page.getRequest(), { init, answer });
     });
   }
 
@@ -77,12 +88,14 @@ export class WorkerPool {
   }
 
   readonly step: Step = (request) => {
-    const { whenBusy } = this.options;
+    const { whenBusy, count } = this.options;
     if (whenBusy && this.#workers.length === 0 && ++this.#pages % PAGES_BETWEEN_LOOKS === 0) {
       // The main thread can do the work alone, so workers that fail to start cost only speed.
       this.#startIfWorthIt().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
     }
     const worker = this.#leastLoaded();
+    // This thread can download for one worker, which then need not load and warm up an HTTP client of its own.
+    if (worker && whenBusy && count === 1) return this.#downloadHere(request);
     if (!worker || (whenBusy && this.#localLoad < worker.load)) return this.#stepHere(request);
     return this.parts.isPortable(request) ? this.#send(worker, request) : this.#downloadHere(request);
   };

@@ -39,6 +39,19 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
     expect(most).toBe(2);
   });
 
+  it('each have no more downloads in progress than threads', async () => {
+    const { url } = await redisForTest();
+    let [inFlight, most] = [0, 0];
+    const site = await serve(async ({ path }) => {
+      most = Math.max(most, ++inFlight);
+      await sleep(20);
+      inFlight--;
+      return treePage(path, 127);
+    });
+    const stats = await spiderOn(url, {}, { threads: 6 }).spider.addUrl(`${site.url}/t0`).run();
+    expect([stats.pages, most]).toEqual([127, 6]);
+  });
+
   it('fetch maxPages pages between them', async () => {
     const [{ url }, site] = await Promise.all([redisForTest(), serveTree(255, { delay: 10 })]);
     for (const stats of await runFive(url, site.start, Site.me(), 40)) {

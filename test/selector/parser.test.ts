@@ -79,6 +79,8 @@ const SCRAPS = [
   '<!DOCTYPE html>',
   '<a href="',
   'é😀',
+  '</>',
+  '<pre>',
 ];
 
 describe('the parser', () => {
