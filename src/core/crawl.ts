@@ -55,7 +55,12 @@ export class Crawl {
     const logger = plan.task.getLogger();
     this.loop = new RunLoop(plan.exitWhenComplete);
     this.reporter = new Reporter(plan.listeners, logger);
-    this.#outputs = new Outputs(plan.pipelines, plan.task, new Outage(plan.limits.outageWait, logger));
+    this.#outputs = new Outputs(
+      plan.pipelines,
+      plan.task,
+      new Outage(plan.limits.outageWait, logger),
+      plan.limits.threads,
+    );
   }
 
   add(start: Start): void {

@@ -18,11 +18,14 @@ interface Opened {
 /** A crawl's pipelines, treated as one. */
 export class Outputs {
   readonly #opened: Opened[] = [];
+  readonly #waiting: (() => void)[] = [];
 
   constructor(
     private readonly pipelines: readonly Pipeline[],
     private readonly task: Task,
     readonly outage: Outage,
+    /** How many more pages may be in the pipelines. More than `threads` are on their way if a thread has been lent. */
+    private room: number,
   ) {}
 
   /** Whether any pipeline holds items back until it is flushed. */
@@ -40,21 +43,26 @@ export class Outputs {
 
   /** Takes a page's items through the pipelines, and returns the fields of those that none skipped. */
   async process(page: PageRef, items: readonly ResultItems[]): Promise<Fields[]> {
-    const passed: Fields[] = [];
-    for (const item of items) {
-      item.page = page;
-      for (const pipeline of this.pipelines) {
-        if (item.isSkip()) break;
-        try {
-          const pending = pipeline.process(item, this.task);
-          if (isPromise(pending)) await pending;
-        } catch (error) {
-          await this.outage.rideOut(error, () => pipeline.process(item, this.task));
+    if (--this.room < 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    try {
+      const passed: Fields[] = [];
+      for (const item of items) {
+        item.page = page;
+        for (const pipeline of this.pipelines) {
+          if (item.isSkip()) break;
+          try {
+            const pending = pipeline.process(item, this.task);
+            if (isPromise(pending)) await pending;
+          } catch (error) {
+            await this.outage.rideOut(error, () => pipeline.process(item, this.task));
+          }
         }
+        if (!item.isSkip()) passed.push(item.getAll());
       }
-      if (!item.isSkip()) passed.push(item.getAll());
+      return passed;
+    } finally {
+      if (this.room++ < 0) this.#waiting.shift()!();
     }
-    return passed;
   }
 
   /** Databases go first, so that a page which one rejects reaches no file. */

@@ -1,4 +1,5 @@
-import { Page, Request } from 'silkline';
+import fc from 'fast-check';
+import { Html, Page, Request } from 'silkline';
 import { describe, expect, it } from 'vitest';
 
 const URL = 'http://localhost/dir/a.html';
@@ -25,6 +26,28 @@ describe('a page', () => {
       ['http://localhost/other/b.html', 5, 2],
       ['http://localhost:81/', 5, 2],
     ]);
+  });
+
+  it('normalises any link as the URL standard does, whatever it has seen before', () => {
+    const origin = fc.constantFrom(
+      'http://a.test',
+      'http://A.test',
+      'http://a.test:80',
+      'https://a.test:80',
+      'http://1.2',
+    );
+    const piece = fc.constantFrom(...'a B / / . .. ? = & @ : ~ + , %2e %7E \\ ^ | é #'.split(' '), ' ');
+    const link = fc
+      .tuple(origin, fc.array(piece, { maxLength: 6 }))
+      .map(([start, rest]) => `${start}/${rest.join('')}`);
+    const isNormalised = (text: string) => {
+      const page = Page.fromHtml('', URL);
+      page.addTargetRequest(text);
+      const [expected] = new globalThis.URL(text).href.split('#');
+      expect(page.getTargetRequests().map((request) => request.getUrl())).toEqual([expected]);
+      expect(new Html('<a href="">', text).linkTargets()).toEqual([expected]);
+    };
+    fc.assert(fc.property(link, isNormalised), { seed: 1, numRuns: 3000 });
   });
 
   it('copies a request, so that one object can be changed and added again', () => {

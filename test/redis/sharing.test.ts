@@ -39,17 +39,22 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
     expect(most).toBe(2);
   });
 
-  it('each have no more downloads in progress than threads', async () => {
+  it('each have no more pages downloading, or in a pipeline, than threads', async () => {
     const { url } = await redisForTest();
-    let [inFlight, most] = [0, 0];
-    const site = await serve(async ({ path }) => {
-      most = Math.max(most, ++inFlight);
-      await sleep(20);
-      inFlight--;
-      return treePage(path, 127);
-    });
-    const stats = await spiderOn(url, {}, { threads: 6 }).spider.addUrl(`${site.url}/t0`).run();
-    expect([stats.pages, most]).toEqual([127, 6]);
+    const gauge = (delay: number) => {
+      const state = { now: 0, most: 0 };
+      const pass = async () => {
+        state.most = Math.max(state.most, ++state.now);
+        await sleep(delay);
+        state.now--;
+      };
+      return { state, pass };
+    };
+    const [server, pipeline] = [gauge(10), gauge(40)];
+    const site = await serve(({ path }) => server.pass().then(() => treePage(path, 127)));
+    const { spider } = spiderOn(url, {}, { threads: 6 });
+    const stats = await spider.addPipeline({ process: pipeline.pass }).addUrl(`${site.url}/t0`).run();
+    expect([stats.pages, server.state.most, pipeline.state.most]).toEqual([127, 6, 6]);
   });
 
   it('fetch maxPages pages between them', async () => {
