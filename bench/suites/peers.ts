@@ -22,26 +22,30 @@ export async function peers({ sites, rounds, extraPeers, quick, only, chart }: B
     'Silkline CLI, one thread': cli('--workers', '0'),
     'Silkline library, every core': library({ workers: { count: 1, whenBusy: true } }),
     'Silkline CLI, every core': cli(),
-    ...extraPeers,
   };
   const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
   const panels: Parameters<typeof chartOf>[0] = {};
   for (const site of (only ?? ['manuals', 'tree', 'news', 'javadoc']) as SiteName[]) {
     const url = sites.urls[site];
-    const runners = Object.entries(fast).map(
-      ([name, crawler]) => [name, (): Promise<CheckedRun> => checkedRun(crawler, url)] as const,
-    );
-    const results = await race(rounds, Object.fromEntries(runners));
-    for (const [name, crawler] of Object.entries(slow)) {
+    const spoilt = new Set<string>();
+    /** A peer's wrong rows cost it its place. Ours end the benchmark. */
+    const runOf = (name: string, crawler: Crawler | undefined) => async (): Promise<CheckedRun> => {
       try {
         if (!crawler) throw new Error('it is not installed');
-        results[name] = await checkedRun(crawler, url);
+        if (!spoilt.has(name)) return await checkedRun(crawler, url);
       } catch (error) {
+        if (name in fast) throw error;
         console.log(`\n${name} does not count on ${site}: ${(error as Error).message}`);
+        spoilt.add(name);
       }
-    }
+      return { seconds: Infinity, megabytes: 0, pages: 0, repeats: 0 };
+    };
+    const runsOf = (crawlers: Record<string, Crawler | undefined>): Record<string, () => Promise<CheckedRun>> =>
+      Object.fromEntries(Object.entries(crawlers).map(([name, crawler]) => [name, runOf(name, crawler)]));
+    const results = { ...(await race(rounds, runsOf({ ...fast, ...extraPeers }))), ...(await race(1, runsOf(slow))) };
+    for (const name of spoilt) delete results[name];
     panels[site] = Object.entries(results).map(([name, { pages, seconds }]) => [name, pages / seconds]);
-    const yardsticks = ['plain loop', ...Object.keys(extraPeers)];
+    const yardsticks = ['plain loop', ...Object.keys(extraPeers)].filter((name) => name in results);
     printTable(
       `${site}: ${results['plain loop'].pages} pages`,
       ['crawler', 'pages/s', ...yardsticks.map((name) => `x ${name}`), 'peak MB', 'repeats'],

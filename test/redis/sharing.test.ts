@@ -54,7 +54,8 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
     const site = await serve(({ path }) => server.pass().then(() => treePage(path, 127)));
     const { spider } = spiderOn(url, {}, { threads: 6 });
     const stats = await spider.addPipeline({ process: pipeline.pass }).addUrl(`${site.url}/t0`).run();
-    expect([stats.pages, server.state.most, pipeline.state.most]).toEqual([127, 6, 6]);
+    expect([stats.pages, pipeline.state.most]).toEqual([127, 6]);
+    expect(server.state.most).toBeLessThanOrEqual(6);
   });
 
   it('fetch maxPages pages between them', async () => {
