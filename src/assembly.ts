@@ -41,8 +41,7 @@ export function assemble(recipe: Recipe, starts: readonly Start[], parent: Paren
   const { sleepTime, hostConcurrency = Infinity } = site.settings;
   const task = new Task({ site, uuid, logger });
   const downloaderFor = (request: Request): Downloader => recipe.downloaders.find(request);
-  const localProcess = processWith(recipe.processor);
-  const step = createStep(downloaderFor, task, localProcess);
+  const step = createStep(downloaderFor, task, processWith(recipe.processor));
   const isPortable = (request: Request): boolean => !recipe.downloader && request.getDownloader() === null;
   const countQueued = async (): Promise<number> => (await crawl.counts()).left;
   const crawl: Crawl = new Crawl({
@@ -50,16 +49,7 @@ export function assemble(recipe: Recipe, starts: readonly Start[], parent: Paren
     task,
     limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
     steps: workers?.count
-      ? new WorkerPool(workers, {
-          task,
-          parent,
-          threads,
-          localStep: step,
-          localProcess,
-          downloaderFor,
-          isPortable,
-          countQueued,
-        })
+      ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable, countQueued })
       : { step },
     download: async (request) => downloaderFor(request).download(request, task),
     createPolicies,

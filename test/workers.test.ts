@@ -57,7 +57,7 @@ describe('worker threads', () => {
     expect(new Set(rows().map((row) => row.threadId)).size).toBe(2);
   });
 
-  it.each([1, 2])('with whenBusy, %i join a busy main thread and leave it a share', async (count) => {
+  it('with whenBusy, join a busy main thread and leave it a share', async () => {
     const site = await serve(() => 'page');
     const module = join(tempDir(), 'slow.mjs');
     writeFileSync(
@@ -75,7 +75,7 @@ describe('worker threads', () => {
     const rows: { url: string; threadId: number }[] = [];
     const urls = Array.from({ length: 2000 }, (_, n) => `${site.url}/${n}`);
     await Spider.create(processor)
-      .setWorkers({ count, module, whenBusy: true })
+      .setWorkers({ count: 1, module, whenBusy: true })
       .addPipeline({
         process(item) {
           rows.push(item.getAll() as never);

@@ -5,7 +5,7 @@ import { failureIn } from '../core/errors.js';
 import type { Outcome, Step } from '../core/outcome.js';
 import { checkStorable } from '../core/request-data.js';
 import type { Request } from '../core/request.js';
-import { createStep, type DownloaderFor, type Process } from '../core/step.js';
+import { createStep, type DownloaderFor } from '../core/step.js';
 import type { Task } from '../core/task.js';
 import type { Job } from './messages.js';
 import { type Parent, WorkerHandle } from './worker-handle.js';
@@ -24,14 +24,14 @@ export interface WorkerOptions {
 
 /** With `whenBusy`, the main thread's load is looked at after each this many pages. */
 const PAGES_BETWEEN_LOOKS = 100;
+const NO_LOOKS = { looks: 0, active: 0, pageTime: Infinity };
 const BUSY = 0.8;
 /** Handing a lighter page to a worker costs the main thread about as much as doing it there. */
 const LEAST_MILLISECONDS_A_PAGE = 0.25;
 /** A worker takes more than a second of processor time to load and warm up, which a shorter queue would not repay. */
 const LEAST_MILLISECONDS_QUEUED = 3000;
-
-/** A lone worker gets every page until it holds this share of the requests in progress. */
-const LONE_WORKERS_SHARE = 0.75;
+/** Until V8 has compiled the crawl's code, pages take several times as long as the rest of the queue will. */
+const WARM_UP_MILLISECONDS = 1000;
 
 export function checkWorkerOptions(options: WorkerOptions): WorkerOptions {
   checkOptionNames('setWorkers', options, ['count', 'module', 'args', 'whenBusy']);
@@ -47,10 +47,8 @@ export interface PoolParts {
   task: Task;
   parent: Parent;
   countQueued: () => Promise<number>;
-  threads: number;
-  /** The whole step on this thread, and its second half. */
+  /** The whole step on this thread. */
   localStep: Step;
-  localProcess: Process;
   downloaderFor: DownloaderFor;
   /** Whether a request's downloader is the built-in one, which a worker can make for itself. */
   isPortable: (request: Request) => boolean;
@@ -61,7 +59,8 @@ export class WorkerPool {
   #workers: WorkerHandle[] = [];
   #localLoad = 0;
   #pages = 0;
-  #heavyLooks = 0;
+  /** Of the present run of heavy looks: how many, how long they took, and the least time a page in any. */
+  #heavy = NO_LOOKS;
   #isClosed = false;
   #lastLook = performance.eventLoopUtilization();
   readonly #downloadHere: Step;
@@ -70,15 +69,9 @@ export class WorkerPool {
     private readonly options: WorkerOptions,
     private readonly parts: PoolParts,
   ) {
-    this.#downloadHere = createStep(parts.downloaderFor, parts.task, async (page, answer) => {
-      const worker = this.#leastLoaded() as WorkerHandle;
-      if (options.whenBusy && worker.load >= parts.threads * LONE_WORKERS_SHARE) {
-        // The worker is sent its pages first.
-        await new Promise((resolve) => process.nextTick(resolve));
-        return parts.localProcess(page, answer);
-      }
+    this.#downloadHere = createStep(parts.downloaderFor, parts.task, (page, answer) => {
       const { site: _site, ...init } = page.init;
-      return this.#send(worker, page.getRequest(), { init, answer });
+      return this.#send(this.#leastLoaded() as WorkerHandle, page.getRequest(), { init, answer });
     });
   }
 
@@ -88,14 +81,12 @@ export class WorkerPool {
   }
 
   readonly step: Step = (request) => {
-    const { whenBusy, count } = this.options;
+    const { whenBusy } = this.options;
     if (whenBusy && this.#workers.length === 0 && ++this.#pages % PAGES_BETWEEN_LOOKS === 0) {
       // The main thread can do the work alone, so workers that fail to start cost only speed.
       this.#startIfWorthIt().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
     }
     const worker = this.#leastLoaded();
-    // This thread can download for one worker, which then need not load and warm up an HTTP client of its own.
-    if (worker && whenBusy && count === 1) return this.#downloadHere(request);
     if (!worker || (whenBusy && this.#localLoad < worker.load)) return this.#stepHere(request);
     return this.parts.isPortable(request) ? this.#send(worker, request) : this.#downloadHere(request);
   };
@@ -118,10 +109,14 @@ export class WorkerPool {
     const { utilization, active } = performance.eventLoopUtilization(look, this.#lastLook);
     const pageTime = active / PAGES_BETWEEN_LOOKS;
     this.#lastLook = look;
-    this.#heavyLooks = utilization > BUSY && pageTime > LEAST_MILLISECONDS_A_PAGE ? this.#heavyLooks + 1 : 0;
+    const before = this.#heavy;
+    const heavy = (this.#heavy =
+      utilization > BUSY && pageTime > LEAST_MILLISECONDS_A_PAGE
+        ? { looks: before.looks + 1, active: before.active + active, pageTime: Math.min(before.pageTime, pageTime) }
+        : NO_LOOKS);
     // One heavy look may be no more than a garbage collection or a commit.
-    if (this.#heavyLooks < 2) return;
-    const queuedTime = pageTime * (await this.parts.countQueued());
+    if (heavy.looks < 2 || heavy.active < WARM_UP_MILLISECONDS) return;
+    const queuedTime = heavy.pageTime * (await this.parts.countQueued());
     if (queuedTime > LEAST_MILLISECONDS_QUEUED && this.#workers.length === 0 && !this.#isClosed) await this.#start();
   }
 
