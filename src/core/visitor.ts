@@ -84,12 +84,10 @@ export class Visitor {
     let key: string | undefined;
     try {
       // Started together, so that a remote scheduler can send both in one round trip.
-      const claim = error || linksOnly ? undefined : scheduler.claim(request);
+      const asked = error || linksOnly ? undefined : scheduler.claim(request);
+      const claim = isPromise(asked) ? lendThread(asked) : asked;
       const pushes = this.#follow(request, followed);
-      key =
-        pushes || isPromise(claim)
-          ? (await Promise.all([isPromise(claim) ? lendThread(claim) : claim, pushes]))[0]
-          : claim;
+      key = pushes || isPromise(claim) ? (await Promise.all([claim, pushes]))[0] : claim;
     } catch (thrown) {
       if (thrown instanceof StateError) throw thrown;
       return failedEnding(request, failureIn('scheduler', url, thrown));
