@@ -127,6 +127,11 @@ describe('the parser', () => {
     fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 1500 });
   });
 
+  it('finds an SVG element whose name has a capital beyond ASCII', () => {
+    const html = new Html('<svg><aÄ id=1></aÄ></svg>');
+    expect([html.css('aä', 'id').all(), html.xpath('//aä/@id').all()]).toEqual([['1'], ['1']]);
+  });
+
   it("builds cheerio's tree from stray end tags under deep nesting", () => {
     const piece = fc.constantFrom(
       '</x>',

@@ -1,4 +1,5 @@
 import type { AttributeSelector, Selector, TagSelector } from 'css-what';
+import { sieveTags } from '../tree/names.js';
 import type { Sieve } from '../tree/nodes.js';
 import { mentionIn, qualifiedName } from './attribute-test.js';
 
@@ -7,7 +8,7 @@ export function sieveOf(compounds: Selector[][]): Sieve {
   const tags = compounds.map((tokens) => ofType<TagSelector>(tokens, 'tag').find(({ namespace }) => namespace !== '*'));
   const mentions = compounds.length === 1 ? ofType<AttributeSelector>(compounds[0], 'attribute').map(mentionIn) : [];
   return {
-    tags: tags.every((tag) => tag !== undefined) ? tags.map((tag) => qualifiedName(tag).lower) : undefined,
+    tags: tags.every((tag) => tag !== undefined) ? sieveTags(tags.map((tag) => qualifiedName(tag).lower)) : undefined,
     mention: mentions.find(Boolean),
   };
 }

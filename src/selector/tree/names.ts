@@ -32,6 +32,11 @@ export class Name {
   }
 }
 
+/** Lower-case tag names as a sieve's. The parser lowers only ASCII letters, so it may spell any other name differently. */
+export function sieveTags(names: string[]): string[] | undefined {
+  return names.some((name) => /[\u0080-\uFFFF]/.test(name)) ? undefined : names;
+}
+
 /** Whether `word` is one of the space-separated words of `list`. */
 export function hasWord(list: string, word: string): boolean {
   if (word === '') return false;

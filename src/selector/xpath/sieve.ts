@@ -1,3 +1,4 @@
+import { sieveTags } from '../tree/names.js';
 import type { Sieve } from '../tree/nodes.js';
 import { attributeNameIn, type Expression, type Step } from './syntax.js';
 
@@ -5,7 +6,7 @@ import { attributeNameIn, type Expression, type Step } from './syntax.js';
 export function sieveOf({ test, predicates }: Step): Sieve | undefined {
   if (test.kind !== 'name') return undefined;
   return {
-    tags: test.name.includes('*') ? undefined : [test.name.toLowerCase()],
+    tags: test.name.includes('*') ? undefined : sieveTags([test.name.toLowerCase()]),
     mention: predicates.map(mentionIn).find(Boolean),
   };
 }
