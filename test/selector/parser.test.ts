@@ -17,6 +17,7 @@ function shape(node) {
 
 const SEARCHES = [
   (html) => html.css('*'),
+  (html) => html.links(),
   (html) => html.css('#k', 'a'),
   (html) => html.css('[a*=y]', 'a'),
   (html) => html.xpath("//*[@id='k' and contains(@a, '')]/@a"),
@@ -53,6 +54,7 @@ const ATTRIBUTES = [
   ' =e f = g',
   ' encoding=text/html',
   ' color',
+  ' href=v',
 ];
 const SCRAPS = [
   'x',
@@ -125,6 +127,21 @@ describe('the parser', () => {
       .tuple(fc.constantFrom('<!doctype html><body>', '<body>', '<head>'), content)
       .map((parts) => parts.join(''));
     fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 1500 });
+  });
+
+  it("builds cheerio's tree from a tidy page with something in, or missing from, any place of its frame", () => {
+    const frame = ['<!DOCTYPE html>', '<html a=y>', '<head>', '</head>', '<body id=k>', '</body>', '</html>', ''];
+    const whole = ['<title>t</title>', '<p>x</p>', '<!--c-->', '&#32;', '<html b>', '<frameset>', '</b>', '<b>'];
+    const extra = fc.constantFrom(...SCRAPS, ...frame, ...whole, '<table>', '<template>', '<script>', '<svg>');
+    const places = frame.map((token) =>
+      fc.oneof(
+        { weight: 12, arbitrary: fc.constantFrom(token, `\n${token}`) },
+        { weight: 3, arbitrary: extra.map((piece) => piece + token) },
+        { weight: 1, arbitrary: fc.constant('') },
+      ),
+    );
+    const page = fc.tuple(...places).map((parts) => parts.join(''));
+    fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 2000 });
   });
 
   it('finds an SVG element whose name has a capital beyond ASCII', () => {

@@ -29,6 +29,7 @@ const { TokenType } = Token;
 const { TAG_ID } = html;
 
 // Values of parse5's InsertionMode, which it does not export.
+const BEFORE_HTML = 1;
 const IN_HEAD = 3;
 const IN_BODY = 6;
 const IN_TABLE = 8;
@@ -77,12 +78,13 @@ export class FullRules extends Parser<Nodes> {
   #stray: { within: number | undefined; tags: Set<Tag> } | undefined;
   #endsPending = 0;
 
-  constructor(tape: Tape, url: string | undefined) {
+  constructor(tape: Tape, url: string | undefined, hasDoctype: boolean) {
     const adapter = new TapeAdapter(tape);
     super({ treeAdapter: adapter as unknown as TreeAdapter<Nodes> });
     this.#tape = tape;
     this.#adapter = adapter;
     this.#url = url;
+    if (hasDoctype) this.insertionMode = BEFORE_HTML;
     this.#maxSteps = SPARE_STEPS + tape.source.length * 20;
     this.#elementsLeft = SPARE_ELEMENTS + tape.source.length / 2;
     // Not a closure: V8 allocates one that is assigned to a property in old space, whence it would pin the page.

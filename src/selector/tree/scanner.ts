@@ -156,6 +156,7 @@ class Scanner {
   /** Reads text that holds a NUL or a bare `<`, or that no tag follows. */
   #textAndOther(codes: Uint16Array, from: number): number {
     const source = this.#source;
+    if (from === source.length) return from;
     TOKEN_START.lastIndex = from;
     const open = TOKEN_START.exec(source)?.index ?? source.length;
     // `</>` is no token, so the text on both sides of it is one run.

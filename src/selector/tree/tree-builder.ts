@@ -1,6 +1,7 @@
 import { isSelfClosing, isSpace } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
-import { FullRules } from './full-rules.js';
+import { Frame } from './frame.js';
+import type { FullRules } from './full-rules.js';
 import { MAX_DEPTH } from './limits.js';
 import { BODY, contextWithin, ELSEWHERE, MODES, SVG, UNSETTLED } from './nesting.js';
 import type { Content, Tag } from './tags.js';
@@ -27,12 +28,15 @@ const outerContexts = new Int32Array(MAX_DEPTH);
 
 /**
  * Writes the scanner's tokens to a tape. For most tokens the standard does nothing but append a node or close the
- * current element, and that is done here. Any other goes to the full rules, which first catch up with the elements that
- * were opened without them.
+ * current element, and that is done here. Any other goes to the frame or else to the full rules, which first catch up
+ * with the elements that were opened without them.
  */
 export class TreeBuilder {
   readonly #tape: Tape;
-  readonly #rules: FullRules;
+  readonly #url: string | undefined;
+  readonly #frame: Frame;
+  /** They take over from the frame at the first token that it does not expect. */
+  #rules: FullRules | undefined;
   #current = DOCUMENT;
   #context = ELSEWHERE;
   /** How many of the open elements the full rules have not seen, and how many more the depth limit allows. */
@@ -41,11 +45,12 @@ export class TreeBuilder {
 
   constructor(tape: Tape, url: string | undefined) {
     this.#tape = tape;
-    this.#rules = new FullRules(tape, url);
+    this.#url = url;
+    this.#frame = new Frame(tape);
   }
 
   get allowsCdata(): boolean {
-    return this.#ahead > 0 ? (this.#context & SVG) !== 0 : this.#rules.allowsCdata;
+    return this.#ahead > 0 ? (this.#context & SVG) !== 0 : this.#rules?.allowsCdata === true;
   }
 
   /** Opens an element whose attributes lie from `start` to `end` in the source. */
@@ -79,7 +84,7 @@ export class TreeBuilder {
 
   /** Adds any text, its character references decoded. */
   textInFull(text: string): void {
-    this.#catchUp().text(text);
+    if (!this.#expecting?.text(text)) this.#catchUp().text(text);
     this.#follow();
   }
 
@@ -104,34 +109,43 @@ export class TreeBuilder {
     }
     const raw = withoutNull(tape.source.slice(from, to));
     const text = isEscapable ? decodedText(raw) : raw;
-    if (this.#ahead === 0) this.#rules.rawText(text);
+    if (this.#ahead === 0) this.#fullRules.rawText(text);
     else if (text !== '') tape.append(this.#current, tape.createWith(STRING, text));
   }
 
   comment(data: string): void {
     if (this.#context !== ELSEWHERE) return this.#tape.append(this.#current, this.#tape.createWith(COMMENT, data));
-    this.#rules.comment(data);
+    this.#fullRules.comment(data);
     this.#follow();
   }
 
   doctype(markup: string): void {
-    this.#catchUp().doctype(markup);
+    if (!this.#expecting?.doctype(markup)) this.#catchUp().doctype(markup);
     this.#follow();
   }
 
   end(): void {
-    this.#rules.end();
+    if (this.#rules !== undefined || !this.#frame.isWhole) this.#fullRules.end();
     this.#tape.close();
   }
 
+  get #fullRules(): FullRules {
+    return (this.#rules ??= this.#frame.toFullRules(this.#url));
+  }
+
+  /** The frame, if the next token may be one of its own. */
+  get #expecting(): Frame | undefined {
+    return this.#rules === undefined && this.#ahead === 0 ? this.#frame : undefined;
+  }
+
   #startInFull(tag: Tag, start: number): Content {
-    const content = this.#catchUp().startTag(tag, start);
+    const content = this.#expecting?.startTag(tag, start) ? 'markup' : this.#catchUp().startTag(tag, start);
     this.#follow();
     return content;
   }
 
   #endInFull(tag: Tag): void {
-    this.#catchUp().endTag(tag);
+    if (!this.#expecting?.endTag(tag)) this.#catchUp().endTag(tag);
     this.#follow();
   }
 
@@ -143,19 +157,21 @@ export class TreeBuilder {
   }
 
   #catchUp(): FullRules {
+    const rules = this.#fullRules;
     const unseen: number[] = [];
     for (let element = this.#current; this.#ahead > 0; this.#ahead--) {
       unseen.push(element);
       element = this.#tape.cells[element + PARENT];
     }
-    while (unseen.length > 0) this.#rules.catchUpWith(unseen.pop()!);
-    return this.#rules;
+    while (unseen.length > 0) rules.catchUpWith(unseen.pop()!);
+    return rules;
   }
 
-  /** Goes on from where the full rules have got to. */
+  /** Goes on from where the frame or the full rules have got to. */
   #follow(): void {
-    this.#current = this.#rules.current;
-    this.#context = this.#rules.context;
-    this.#room = MAX_DEPTH - this.#rules.depth;
+    const { current, context, depth } = this.#rules ?? this.#frame;
+    this.#current = current;
+    this.#context = context;
+    this.#room = MAX_DEPTH - depth;
   }
 }
