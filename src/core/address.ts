@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
-import { detach } from '../selector/detach.js';
-import { copyPlainUrl, isPlainUrl, originIn } from '../selector/plain-url.js';
+import { Allowance } from '../selector/allowance.js';
+import { detach, detachPlain } from '../selector/detach.js';
+import { isAbsolute, isPlainUrl, originIn } from '../selector/plain-url.js';
 
 /** A longer URL is refused. Browsers and servers commonly stop at 8 KiB. */
 export const MAX_URL_LENGTH = 16_384;
@@ -27,15 +28,9 @@ export interface Address {
   fingerprint: string | undefined;
 }
 
-const CACHED_CHARACTERS = 2_000_000;
 const addresses = new Map<string, Address>();
 const origins = new Map<string, Origin>();
-let cachedCharacters = 0;
-
-/** Whether a URL is plainly absolute, so that it needs no base. */
-export function isAbsolute(url: string): boolean {
-  return /^https?:\/\//.test(url);
-}
+const allowance = new Allowance();
 
 /** Parses a URL as a browser would. Undefined if it is malformed, or neither http nor https. */
 export function parseAddress(url: string, base?: string): Address | undefined {
@@ -44,7 +39,11 @@ export function parseAddress(url: string, base?: string): Address | undefined {
   // The "#" stays, since a space before it belongs to the URL and a space at the very end does not.
   const text = hash < 0 ? url : url.slice(0, url.charCodeAt(hash - 1) <= 0x20 ? hash + 1 : hash);
   let address = addresses.get(text);
-  if (address === undefined && (address = onKnownOrigin(text) ?? parse(text))) remember(text, address);
+  if (address !== undefined) allowance.hit();
+  else if ((address = onKnownOrigin(text) ?? parse(text))) {
+    makeRoomFor(text);
+    addresses.set(text === address.href ? address.href : detach(text), address);
+  }
   return address;
 }
 
@@ -54,19 +53,15 @@ export function showUrl(url: string): string {
   return safe.length > 300 ? `${safe.slice(0, 300)}...` : safe;
 }
 
-function remember(text: string, address: Address): void {
-  cachedCharacters += text.length;
-  if (cachedCharacters > CACHED_CHARACTERS) {
-    addresses.clear();
-    origins.clear();
-    cachedCharacters = 0;
-  }
-  addresses.set(text === address.href ? address.href : detach(text), address);
+function makeRoomFor(text: string): void {
+  if (!allowance.overflowsWith(text.length)) return;
+  addresses.clear();
+  origins.clear();
 }
 
 function onKnownOrigin(text: string): Address | undefined {
   const origin = isPlainUrl(text) ? origins.get(originIn(text)) : undefined;
-  return origin && { href: copyPlainUrl(text), origin, credentials: undefined, fingerprint: undefined };
+  return origin && { href: detachPlain(text), origin, credentials: undefined, fingerprint: undefined };
 }
 
 function parse(text: string, base?: string): Address | undefined {
@@ -89,7 +84,7 @@ function originOf(url: URL): Origin {
     const { host, hostname, protocol } = url;
     const site = hostname.replace(/^www\.|\.$/g, '');
     origin = { href, host, hostname, site, secure: protocol === 'https:' };
-    cachedCharacters += href.length;
+    makeRoomFor(href);
     origins.set(href, origin);
   }
   return origin;

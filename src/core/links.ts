@@ -1,4 +1,5 @@
-import { type Address, isAbsolute, parseAddress } from './address.js';
+import { isAbsolute } from '../selector/plain-url.js';
+import { type Address, parseAddress } from './address.js';
 import { checkNumber } from './checks.js';
 import { Request } from './request.js';
 

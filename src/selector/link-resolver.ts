@@ -1,14 +1,14 @@
-import { detach } from './detach.js';
+import { Allowance } from './allowance.js';
+import { detach, detachPlain } from './detach.js';
 import { onFirstUse } from './on-first-use.js';
-import { copyPlainUrl, isPlainUrl, originIn } from './plain-url.js';
+import { isPlainUrl, originIn } from './plain-url.js';
 
 type PercentEncode = (encoding: string, input: string, percentEncodeSet: string) => string;
 
 const encodings = onFirstUse<unknown>('@exodus/bytes/encoding.js');
 const whatwg = onFirstUse<{ percentEncodeAfterEncoding: PercentEncode }>('@exodus/bytes/whatwg.js');
 
-/** Characters that the shared cache may hold before it starts again. */
-const CAPACITY = 2_000_000;
+/** What an entry of the shared cache counts for, beyond its characters. */
 const ENTRY_OVERHEAD = 50;
 /** Holds what the URL parser would escape or strip in a fragment. */
 const UNSAFE_FRAGMENT = /[^!#-;=?-_a-~]/;
@@ -27,7 +27,7 @@ interface Directory {
 }
 
 const directories = new Map<string, Directory>();
-let cached = 0;
+const allowance = new Allowance();
 
 /** The absolute form of `href`, or null. Node 20's `URL.canParse` misjudges Latin-1 text once it is optimised. */
 export function absoluteUrl(href: string, base: string | undefined): string | null {
@@ -38,12 +38,16 @@ export function absoluteUrl(href: string, base: string | undefined): string | nu
   }
 }
 
+function makeRoomFor(characters: number): void {
+  if (allowance.overflowsWith(characters)) directories.clear();
+}
+
 function directoryAt(href: string): Directory {
   let directory = directories.get(href);
   if (directory === undefined) {
-    directory = { href: isPlainUrl(href) ? copyPlainUrl(href) : detach(href), links: new Map() };
+    makeRoomFor(href.length + ENTRY_OVERHEAD * 4);
+    directory = { href: isPlainUrl(href) ? detachPlain(href) : detach(href), links: new Map() };
     directories.set(directory.href, directory);
-    cached += href.length + ENTRY_OVERHEAD * 4;
   }
   return directory;
 }
@@ -62,10 +66,6 @@ export class LinkResolver {
   constructor(base: string | undefined, charset: string | undefined) {
     this.#queryCharset = charset === undefined || /^(utf|replacement)/i.test(charset) ? undefined : charset;
     if (base === undefined) return;
-    if (cached > CAPACITY) {
-      directories.clear();
-      cached = 0;
-    }
     const known = isPlainUrl(base) ? directories.get(base.slice(0, originIn(base).length + 1)) : undefined;
     const href = (this.#base = known ? base : absoluteUrl(base, undefined)?.split('#', 1)[0]);
     if (href === undefined || !/^https?:/.test(href)) return;
@@ -104,14 +104,17 @@ export class LinkResolver {
     if (href === '') return this.#base!;
     const { href: start, links } = (NAMES_A_ROOT.test(href) ? this.#root : this.#directory)!;
     const known = links.get(href);
-    if (known !== undefined) return known;
+    if (known !== undefined) {
+      allowance.hit();
+      return known;
+    }
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));
-    if (!isShared || cached > CAPACITY * 2) return this.#parse(href);
+    if (!isShared) return this.#parse(href);
     const isAppended = isPlainUrl(href) && NAMES_NO_HOST.test(href);
-    const copy = isAppended ? copyPlainUrl(href) : detach(href);
+    const copy = isAppended ? detachPlain(href) : detach(href);
     const url = isAppended ? start + (copy[0] === '/' ? copy.slice(1) : copy) : this.#parse(copy);
+    makeRoomFor(copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD);
     links.set(copy, url);
-    cached += copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD;
     return url;
   }
 

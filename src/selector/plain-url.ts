@@ -8,9 +8,9 @@ export function isPlainUrl(text: string): boolean {
   return !MAY_CHANGE.test(text);
 }
 
-/** A copy of a plain URL that does not keep its page alive. Unlike `detach`'s, it is flat and takes a byte a character. */
-export function copyPlainUrl(text: string): string {
-  return encodeURI(text);
+/** Whether a URL is plainly absolute, so that it needs no base. */
+export function isAbsolute(url: string): boolean {
+  return /^https?:\/\//.test(url);
 }
 
 /** The scheme, host and port of an http or https URL, as they are written; '' if no path follows them. */

@@ -1,10 +1,11 @@
+import { isAbsolute } from './plain-url.js';
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';
-import { type Element, isElement, type Node, type Sieve } from './tree/nodes.js';
+import { isElement, type Node, type Sieve } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
-import { findElements } from './tree/walk.js';
+import { findElements, isOnTape } from './tree/walk.js';
 
 /** Gives one string of a node, or undefined if the node has none. */
 export type Reader = (node: Node, source: Source) => string | undefined;
@@ -25,34 +26,36 @@ const HREF = new Name('href');
 
 /** Reads an attribute. `abs:` before its name makes it an absolute URL. */
 export function attributeReader(attribute: string): Reader {
-  const isAbsolute = /^abs:/i.test(attribute);
-  const name = new Name(isAbsolute ? attribute.slice(4) : attribute);
+  const resolves = /^abs:/i.test(attribute);
+  const name = new Name(resolves ? attribute.slice(4) : attribute);
   return (node, source) => {
     const value = isElement(node) ? name.valueIn(node) : undefined;
-    return isAbsolute && value !== undefined ? (source.resolve(value) ?? '') : value;
+    return resolves && value !== undefined ? (source.resolve(value) ?? '') : value;
   };
 }
 
-/** The absolute URLs of the first `limit` links in a node, itself included. */
+/** The `href` of each link in a node, itself included. */
+function hrefsIn(root: Node): string[] {
+  return (
+    (isOnTape(root) ? root.tree.valuesIn(root.place, ANCHORS, HREF.lower) : undefined) ??
+    findElements(root, (element) => ANCHOR.isTagOf(element), Infinity, ANCHORS).flatMap((a) => HREF.valueIn(a) ?? [])
+  );
+}
+
+/** The absolute URLs of the first `limit` links in a node. */
 export function readLinks(root: Node, source: Source, limit: number): string[] {
   const links: string[] = [];
-  const addsLink = (element: Element): boolean => {
-    const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
-    const url = href === undefined ? null : source.resolve(href);
-    return url !== null && links.push(url) > 0;
-  };
-  findElements(root, addsLink, limit, ANCHORS);
+  for (const href of hrefsIn(root)) {
+    const url = source.resolve(href);
+    if (url !== null && links.push(url) >= limit) break;
+  }
   return links;
 }
 
 /** Adds the http and https URLs that the links in a node lead to, without their fragments. */
 export function addTargets(root: Node, source: Source, targets: Set<string>): void {
-  const { resolver } = source;
-  const addsTarget = (element: Element): boolean => {
-    const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
-    const url = href === undefined ? null : resolver.target(href);
-    if (url !== null && !targets.has(url) && /^https?:\/\//.test(url)) targets.add(url);
-    return false;
-  };
-  findElements(root, addsTarget, Infinity, ANCHORS);
+  for (const href of hrefsIn(root)) {
+    const url = source.resolver.target(href);
+    if (url !== null && !targets.has(url) && isAbsolute(url)) targets.add(url);
+  }
 }

@@ -1,4 +1,5 @@
 import type { Handler } from 'htmlparser2';
+import { isAbsolute } from '../../selector/plain-url.js';
 import { addListed, MAX_ELEMENT_NESTING, pastLimit } from './limits.js';
 
 /** What one sitemap, index or feed lists. */
@@ -74,7 +75,7 @@ class ListingHandler implements Partial<Handler> {
 
 function resolved(text: string, base?: string): string | undefined {
   const url = text.trim();
-  if (/^https?:\/\//.test(url)) return url;
+  if (isAbsolute(url)) return url;
   return url === '' ? undefined : URL.parse(url, base)?.href;
 }
 

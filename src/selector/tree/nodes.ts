@@ -38,7 +38,7 @@ export interface Sieve {
 export interface Tree {
   readonly source: string;
   readonly hasBase: boolean;
-  /** Whether `find` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
+  /** Whether `find`, `valuesIn` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
   isIntact: boolean;
   /** Where an element's attributes begin in the source. */
   attributesAt(element: number): number;
@@ -46,6 +46,8 @@ export interface Tree {
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
   find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[];
+  /** An attribute of each element that a sieve lets through; undefined unless all can be read without their nodes. */
+  valuesIn(scope: number, sieve: Sieve, attribute: string): string[] | undefined;
   /** An element's markup, if the source has it just as it would be written out. */
   verbatim(element: number): string | undefined;
 }

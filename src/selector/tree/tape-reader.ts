@@ -1,5 +1,5 @@
 import { foreignContent, type Token } from 'parse5';
-import { type Attribute, readAttributes } from './attributes.js';
+import { type Attribute, findAttribute, readAttributes } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
 import { DataNode, type Element, HtmlElement, type Node, RootNode, type Sieve, type Tree } from './nodes.js';
 import { TapeSearch } from './tape-search.js';
@@ -113,6 +113,18 @@ export class TapeReader implements Tree {
       if (test(element) && found.push(element) >= limit) break;
     }
     return found;
+  }
+
+  valuesIn(scope: number, sieve: Sieve, attribute: string): string[] | undefined {
+    const tape = this.#tape;
+    const search = new TapeSearch(tape, scope, sieve);
+    const values: string[] = [];
+    for (let at = search.next(); at !== 0; at = search.next()) {
+      if (tape.kindOf(at) !== HTML_ELEMENT || tape.lists?.has(at)) return undefined;
+      const value = findAttribute(tape.source, this.attributesAt(at), attribute);
+      if (value !== undefined) values.push(value);
+    }
+    return values;
   }
 
   verbatim(element: number): string | undefined {

@@ -16,6 +16,11 @@ export function nextNode(node: Node, root: Node): Node | null {
   return children.length > 0 ? children[0] : nodeAfter(node, root);
 }
 
+/** Whether the node's tree can be searched in place of the nodes. */
+export function isOnTape(node: Node): node is RootNode | HtmlElement {
+  return (node instanceof RootNode || node instanceof HtmlElement) && node.tree.isIntact;
+}
+
 /** The first `limit` elements that pass `test`, of `root` and its descendants. None outside `sieve` may pass it. */
 export function findElements(
   root: Node,
@@ -23,9 +28,7 @@ export function findElements(
   limit = Infinity,
   sieve = NO_SIEVE,
 ): Element[] {
-  if ((root instanceof RootNode || root instanceof HtmlElement) && root.tree.isIntact) {
-    return root.tree.find(root.place, test, limit, sieve);
-  }
+  if (isOnTape(root)) return root.tree.find(root.place, test, limit, sieve);
   const found: Element[] = [];
   for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
     if (isElement(node) && test(node) && found.push(node) >= limit) break;
