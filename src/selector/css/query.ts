@@ -7,8 +7,12 @@ export type Test = (element: Element, query: Query) => boolean;
 /** A move from an element to a neighbour. */
 export type Move = (element: Element, query: Query) => Element | null;
 
+/** Most queries are over within this many moves, and would take longer to note them than to repeat them. */
+const UNNOTED_MOVES = 64;
+
 /** One run of a selector: the node beyond which it sees nothing, and what it has worked out so far. */
 export class Query {
+  moves = 0;
   #memos: Map<object, Map<Node, unknown>> | undefined;
 
   constructor(readonly scope: Node) {}
@@ -46,19 +50,23 @@ export function oneAlong(move: Move, test: Test): Test {
   };
 }
 
-/** Tests every element that repeating `move` reaches. No stretch is walked twice in a query. */
+/** Tests every element that repeating `move` reaches. Once a query is under way, it walks no stretch twice. */
 export function anyAlong(move: Move, test: Test): Test {
   const along: Test = (element, query) => {
+    let first = move(element, query);
+    for (; first !== null && query.moves++ < UNNOTED_MOVES; first = move(first, query)) {
+      if (test(first, query)) return true;
+    }
+    if (first === null) return false;
     const memo = query.memo<boolean>(along);
-    const first = move(element, query);
     let found: boolean | undefined;
-    let end = first;
+    let end: Element | null = first;
     for (; end !== null; end = move(end, query)) {
       found = memo.get(end) ?? (test(end, query) || undefined);
       if (found !== undefined) break;
     }
     found ??= false;
-    for (let passed = first; passed !== end; passed = move(passed!, query)) memo.set(passed!, found);
+    for (let passed: Element | null = first; passed !== end; passed = move(passed!, query)) memo.set(passed!, found);
     if (end !== null) memo.set(end, found);
     return found;
   };

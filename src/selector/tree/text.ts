@@ -1,5 +1,5 @@
 import { setOf } from './names.js';
-import { type Element, type Node, XHTML } from './nodes.js';
+import { childNodes, type Element, type Node, XHTML } from './nodes.js';
 import { childrenOf, nextNode, walk } from './walk.js';
 
 const BLOCKS = setOf(`address article aside audio blockquote body canvas caption center col colgroup dd details dialog
@@ -8,6 +8,7 @@ const BLOCKS = setOf(`address article aside audio blockquote body canvas caption
   tfoot th thead title tr ul video`);
 const PREFORMATTED = setOf('pre textarea plaintext listing');
 const UNPARSED = setOf('script style noscript iframe noembed noframes');
+const LOOSE_SPACE = /[ \t\n\f\r\u00A0]{2,}|[\t\n\f\r\u00A0]/g;
 
 /** An element's name if it is part of an HTML document, where names carry meaning; otherwise ''. */
 export function htmlName(node: Node): string {
@@ -21,7 +22,7 @@ export function holdsCode(node: Node): boolean {
 
 /** Turns each run of white space, no-break spaces included, into one space. */
 export function collapseSpace(text: string): string {
-  return text.replace(/[ \t\n\f\r\u00A0]{2,}|[\t\n\f\r\u00A0]/g, ' ');
+  return text.replace(LOOSE_SPACE, ' ');
 }
 
 /** Drops ASCII white space from both ends. */
@@ -63,7 +64,10 @@ export function ownText(node: Node): string {
 
 /** The text that a reader sees in a node: trimmed, with spaces collapsed outside `<pre>` and one between blocks. */
 export function allText(root: Node): string {
-  return visibleText(root, ' ');
+  const children = childNodes(root);
+  // Most fields are one run of text, which reads the same in a `<pre>` as outside unless it has loose spaces.
+  const text = children.length === 1 && children[0].type === 'text' ? trimSpace(children[0].data!) : undefined;
+  return text === undefined || text.search(LOOSE_SPACE) >= 0 || holdsCode(root) ? visibleText(root, ' ') : text;
 }
 
 /** The same, with a line for each block. */
@@ -104,7 +108,8 @@ function visibleText(root: Node, betweenBlocks: string): string {
     },
     (node) => {
       if (keepsSpace(node)) preformatted--;
-      if (!endsInSpace && node.next?.type === 'text' && BLOCKS.has(htmlName(node))) append(betweenBlocks);
+      if (!endsInSpace && node !== root && node.next?.type === 'text' && BLOCKS.has(htmlName(node)))
+        append(betweenBlocks);
     },
   );
   return trimSpace(text);
