@@ -14,8 +14,10 @@ const LOAD_IN_ALL = 10_000;
 /** The requests that are queued or out, in the order that they should go. Those in memory are a window on the ledger's. */
 export class Backlog {
   readonly hosts: HostQueues;
-  readonly #entries = new Map<string, Entry>();
-  #out = 0;
+  readonly out = new Map<string, Entry>();
+  /** Queued requests by key. It is made on first use, since a crawl with no level limit and no redirect never asks. */
+  #index: Map<string, Entry> | undefined;
+  #held = 0;
   #revisitsOut = 0;
 
   constructor(
@@ -27,20 +29,20 @@ export class Backlog {
   }
 
   get sizeInMemory(): number {
-    return this.#entries.size;
+    return this.#held + this.out.size;
   }
 
   get queued(): number {
-    return this.#count('left') - this.#out;
+    return this.#count('left') - this.out.size;
   }
 
-  inMemory(): Iterable<Entry> {
-    return this.#entries.values();
+  inMemory(): Entry[] {
+    return [...this.out.values(), ...this.hosts.entries()];
   }
 
   /** The pending request with this key, which is brought into memory if need be. */
   find(key: string): Entry | undefined {
-    const entry = this.#entries.get(key);
+    const entry = this.#inMemory(key);
     if (entry) return entry;
     const stored = this.ledger.getMark(key) & PENDING ? this.ledger.loadEntry(key) : undefined;
     if (stored) this.#hold(stored);
@@ -66,6 +68,7 @@ export class Backlog {
   /** Queues a request that is out again, as `request`, ahead of all others once `delay` has passed. */
   putBack(entry: Entry, request: Request, depth: number, delay: number): void {
     this.#setOut(entry, false);
+    this.#list(entry);
     entry.request = request;
     entry.host = request.address.origin.host;
     entry.tier = Tier.putBack;
@@ -83,9 +86,11 @@ export class Backlog {
   /** Removes a request that has ended, whether it was out or still queued. */
   remove(entry: Entry): void {
     if (entry.isOut) this.#setOut(entry, false);
-    else this.hosts.remove(entry);
+    else {
+      this.hosts.remove(entry);
+      this.#unlist(entry);
+    }
     this.#countLeft(entry, -1);
-    this.#entries.delete(entry.key);
   }
 
   /** The request that should go now, if the limits let one go. */
@@ -102,30 +107,46 @@ export class Backlog {
 
   take(entry: Entry): void {
     this.hosts.take(entry);
+    this.#unlist(entry);
     this.#setOut(entry, true);
   }
 
   whyEmpty(): Idle {
     if (this.queued > 0 && !this.#isAtMaxPages()) return { kind: 'waiting', wait: this.hosts.nextWait() };
-    if (this.#out > 0) return { kind: 'drained' };
+    if (this.out.size > 0) return { kind: 'drained' };
     return { kind: 'finished', reason: this.queued > 0 ? 'max-pages' : 'finished' };
   }
 
   /** Frees the memory of queued requests. The ledger must have written them all. */
   unload(): void {
-    for (const entry of this.hosts.unload()) this.#entries.delete(entry.key);
+    for (const entry of this.hosts.unload()) this.#unlist(entry);
   }
 
   #load(host: Host, from: Rank): void {
     const most = Math.ceil(Math.min(LOAD_A_HOST, LOAD_IN_ALL / this.hosts.hostCount));
     const entries = this.ledger.loadEntries(host.name, from, most + 1);
     const next = entries.length > most ? entries.pop() : undefined;
-    for (const entry of entries) if (!this.#entries.has(entry.key)) this.#hold(entry);
+    for (const entry of entries) if (!this.#inMemory(entry.key)) this.#hold(entry);
     this.hosts.setStored(host.name, next);
   }
 
+  #inMemory(key: string): Entry | undefined {
+    this.#index ??= new Map(this.hosts.entries().map((entry) => [entry.key, entry]));
+    return this.out.get(key) ?? this.#index.get(key);
+  }
+
+  #list(entry: Entry): void {
+    this.#held++;
+    this.#index?.set(entry.key, entry);
+  }
+
+  #unlist(entry: Entry): void {
+    this.#held--;
+    this.#index?.delete(entry.key);
+  }
+
   #hold(entry: Entry): void {
-    this.#entries.set(entry.key, entry);
+    this.#list(entry);
     this.hosts.add(entry);
   }
 
@@ -147,12 +168,13 @@ export class Backlog {
   }
 
   #isAtMaxPages(): boolean {
-    return this.#count('pages') + this.#out - this.#revisitsOut >= this.hosts.limits.maxPages;
+    return this.#count('pages') + this.out.size - this.#revisitsOut >= this.hosts.limits.maxPages;
   }
 
   #setOut(entry: Entry, isOut: boolean): void {
     entry.isOut = isOut;
-    this.#out += isOut ? 1 : -1;
+    if (isOut) this.out.set(entry.key, entry);
+    else this.out.delete(entry.key);
     if (entry.revisit) this.#revisitsOut += isOut ? 1 : -1;
   }
 

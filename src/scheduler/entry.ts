@@ -29,7 +29,12 @@ export interface Entry extends Rank {
   isOut: boolean;
   /** The key of the page that it ended on, once it has asked to deliver that. */
   finalKey: string | undefined;
+  /** Whether it has the right to deliver the page of its own key. */
+  claimsItself: boolean;
+  /** Its place in an `EntryQueue`. */
   heapIndex: number;
+  ahead: Entry | undefined;
+  behind: Entry | undefined;
 }
 
 export function newEntry(request: Request, { tier, score, sequence }: Rank, due = 0): Entry {
@@ -48,6 +53,9 @@ export function newEntry(request: Request, { tier, score, sequence }: Rank, due 
     due,
     isOut: false,
     finalKey: undefined,
+    claimsItself: false,
     heapIndex: -1,
+    ahead: undefined,
+    behind: undefined,
   };
 }

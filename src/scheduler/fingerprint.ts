@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { badValue } from '../core/checks.js';
 import type { Request } from '../core/request.js';
+import { detachPlain } from '../selector/detach.js';
 import type { SchedulerOptions } from './options.js';
 
 /** Gives a request's key: 96 bits of SHA-256, as 24 hex digits. Stored crawls depend on every detail of it. */
@@ -25,7 +26,7 @@ export function finalKeyOf(request: Request, fingerprint: Fingerprinter): string
 }
 
 function digest(text: string): string {
-  return hash('sha256', text).slice(0, 24);
+  return detachPlain(hash('sha256', text).slice(0, 24));
 }
 
 function defaultFingerprint(request: Request): string {

@@ -17,7 +17,7 @@ export const LONGEST_CLAIM_WAIT = 1000;
 /** What becomes of each page in one process's crawl: seen, lowered, delivered once, revisited or failed. */
 export class Frontier {
   readonly backlog: Backlog;
-  /** Pages that are being delivered, by which request, and since when. */
+  /** Pages that a redirect is delivering, by which request, and since when. */
   readonly #claims = new Map<string, { entry: Entry; since: number }>();
 
   constructor(
@@ -78,8 +78,10 @@ export class Frontier {
   claim(request: Request, finalKey: string): boolean {
     const entry = this.outEntry(request);
     entry.finalKey = finalKey;
-    if (this.ledger.getMark(finalKey) & DELIVERED || this.#claims.has(finalKey)) return false;
-    this.#claims.set(finalKey, { entry, since: now() });
+    const isTaken = this.#claims.has(finalKey) || this.backlog.out.get(finalKey)?.claimsItself;
+    if (isTaken || this.ledger.getMark(finalKey) & DELIVERED) return false;
+    if (finalKey === entry.key) entry.claimsItself = true;
+    else this.#claims.set(finalKey, { entry, since: now() });
     return true;
   }
 
@@ -123,8 +125,8 @@ export class Frontier {
   }
 
   outEntry(request: Request): Entry {
-    const entry = this.backlog.find(request.key);
-    if (entry?.isOut) return entry;
+    const entry = this.backlog.out.get(request.key);
+    if (entry) return entry;
     throw new StateError(
       'NOT_POLLED',
       `${request.getUrl()} was not handed out by this scheduler's poll; one with a queue of its own extends DuplicateRemovedScheduler`,
@@ -154,6 +156,7 @@ export class Frontier {
   #dropClaim(entry: Entry): void {
     if (entry.finalKey && this.#claims.get(entry.finalKey)?.entry === entry) this.#claims.delete(entry.finalKey);
     entry.finalKey = undefined;
+    entry.claimsItself = false;
   }
 
   #deliver(key: string, url: string): void {

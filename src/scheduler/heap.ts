@@ -5,9 +5,13 @@ export interface HeapMember {
 
 /** A binary heap. `compare` is negative when its first argument should come out first. */
 export class Heap<T extends HeapMember> {
-  #members: T[] = [];
+  readonly #members: T[] = [];
 
   constructor(private readonly compare: (a: T, b: T) => number) {}
+
+  get members(): readonly T[] {
+    return this.#members;
+  }
 
   get size(): number {
     return this.#members.length;
@@ -23,7 +27,7 @@ export class Heap<T extends HeapMember> {
   }
 
   has(member: T): boolean {
-    return this.#members[member.heapIndex] === member;
+    return member.heapIndex >= 0 && this.#members[member.heapIndex] === member;
   }
 
   add(member: T): void {
@@ -35,30 +39,17 @@ export class Heap<T extends HeapMember> {
     if (last && last !== member) this.#place(last, member.heapIndex);
   }
 
-  /** Call after a member's order has changed. */
-  update(member: T): void {
-    this.#place(member, member.heapIndex);
-  }
-
-  /** Empties the heap, and returns what was in it. */
-  clear(): T[] {
-    const members = this.#members;
-    this.#members = [];
-    return members;
-  }
-
   /** Puts `member` where it belongs, starting from the hole at `index`. */
   #place(member: T, index: number): void {
     const members = this.#members;
-    const moveIntoHole = (from: number): void => {
-      (members[index] = members[from]).heapIndex = index;
-      index = from;
-    };
-    while (index > 0 && this.compare(member, members[(index - 1) >> 1]) < 0) moveIntoHole((index - 1) >> 1);
+    for (let parent; index > 0 && this.compare(member, members[(parent = (index - 1) >> 1)]) < 0; index = parent) {
+      (members[index] = members[parent]).heapIndex = index;
+    }
     for (let child = 2 * index + 1; child < members.length; child = 2 * index + 1) {
       if (child + 1 < members.length && this.compare(members[child + 1], members[child]) < 0) child++;
       if (this.compare(members[child], member) >= 0) break;
-      moveIntoHole(child);
+      (members[index] = members[child]).heapIndex = index;
+      index = child;
     }
     (members[index] = member).heapIndex = index;
   }

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { now } from '../core/clock.js';
 import type { CrawlLimits, Pace } from '../core/scheduling.js';
 import { compareRanks, type Entry, type Rank, Tier } from './entry.js';
+import { EntryQueue } from './entry-queue.js';
 import { Heap } from './heap.js';
 
 /** Paces are kept for this many hosts that asked for room; the one that was used least recently is forgotten. */
@@ -10,7 +11,7 @@ const MAX_PACED_HOSTS = 50_000;
 /** One host's queue. It exists while the host has requests queued or out, or time to sit out. */
 export interface Host {
   readonly name: string;
-  readonly queue: Heap<Entry>;
+  queue: EntryQueue;
   /** No request of this host that is only in the ledger ranks before this. Undefined if there is none. */
   stored: Rank | undefined;
   inFlight: number;
@@ -55,6 +56,11 @@ export class HostQueues {
     this.#settle(host);
   }
 
+  /** The queued requests that are in memory. */
+  entries(): Entry[] {
+    return [...this.#hosts.values()].flatMap(({ queue }) => queue.all()).concat(this.#delayed.members);
+  }
+
   /** Says where a host's requests in the ledger begin. */
   setStored(name: string, stored: Rank | undefined): void {
     const host = this.#host(name);
@@ -66,7 +72,9 @@ export class HostQueues {
   unload(): Entry[] {
     return [...this.#hosts.values()].flatMap((host) => {
       this.setStored(host.name, headOf(host));
-      return host.queue.clear();
+      const entries = host.queue.all();
+      host.queue = new EntryQueue();
+      return entries;
     });
   }
 
@@ -114,7 +122,11 @@ export class HostQueues {
   }
 
   #gapOf(host: Host): number {
-    return Math.max(this.limits.sleepTime, this.#paces.get(host.name)?.gap ?? 0);
+    return Math.max(this.limits.sleepTime, this.#paceOf(host)?.gap ?? 0);
+  }
+
+  #paceOf({ name }: Host): Pace | undefined {
+    return this.#paces.size === 0 ? undefined : this.#paces.get(name);
   }
 
   #owe(host: Host, pause: number): void {
@@ -145,7 +157,7 @@ export class HostQueues {
     if (!host) {
       host = {
         name,
-        queue: new Heap<Entry>(compareRanks),
+        queue: new EntryQueue(),
         stored: undefined,
         inFlight: 0,
         nextAt: 0,
@@ -161,7 +173,7 @@ export class HostQueues {
   #settle(host: Host): void {
     if (this.#ready.has(host)) this.#ready.remove(host);
     else if (this.#resting.has(host)) this.#resting.remove(host);
-    const slots = Math.min(this.limits.hostConcurrency, this.#paces.get(host.name)?.concurrency ?? Infinity);
+    const slots = Math.min(this.limits.hostConcurrency, this.#paceOf(host)?.concurrency ?? Infinity);
     if (host.nextAt > 0) this.#resting.add(host);
     else if (!headOf(host)) {
       if (host.inFlight === 0) this.#hosts.delete(host.name);

@@ -87,7 +87,7 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   close(): void {
     const frontier = this.frontier();
-    for (const entry of frontier.backlog.inMemory()) if (entry.isOut) frontier.putBack(entry.request, 0);
+    for (const entry of frontier.backlog.out.values()) frontier.putBack(entry.request, 0);
   }
 
   /** Requests that are queued. */

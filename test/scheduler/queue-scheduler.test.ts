@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { DuplicateRemovedScheduler, QueueScheduler, Request, Site, Task } from 'silkline';
 import { describe, expect, it, vi } from 'vitest';
 import { recordingSpider } from '../support/crawl.js';
@@ -12,6 +13,25 @@ describe('QueueScheduler used by hand', () => {
     for (let i = 0; i < 20_000; i++) await scheduler.push(new Request(`http://localhost/${i % 10_000}`), task);
     expect(scheduler.poll(task)?.getUrl()).toBe('http://localhost/0');
     expect([scheduler.getLeftRequestsCount(task), scheduler.getTotalRequestsCount(task)]).toEqual([9999, 10_000]);
+  });
+
+  it.each(['fifo', 'lifo'] as const)('hands out the highest priority, then by %s, as pushes and polls mix', (order) => {
+    const steps = fc.array(fc.option(fc.integer({ min: -2, max: 2 }), { freq: 3 }), { maxLength: 60, size: 'max' });
+    const followsModel = (priorities: (number | null)[]) => {
+      const [scheduler, task] = [new QueueScheduler({ order }), new Task()];
+      const queued: Request[] = [];
+      for (const [i, priority] of [...priorities, ...priorities.map(() => null)].entries()) {
+        if (priority === null) {
+          queued.sort((a, b) => b.getPriority() - a.getPriority());
+          expect(scheduler.poll(task)?.getUrl()).toBe(queued.shift()?.getUrl());
+          continue;
+        }
+        const request = new Request(`http://localhost/${i}`).setPriority(priority);
+        queued[order === 'fifo' ? 'push' : 'unshift'](request);
+        void scheduler.push(request, task);
+      }
+    };
+    fc.assert(fc.property(steps, followsModel), { seed: 1, numRuns: 200 });
   });
 
   it('fetches finished pages again after resetDuplicateCheck', async () => {
