@@ -10,8 +10,10 @@ import { serve } from '../support/server.js';
 import { crawl, quickSite } from './support.js';
 
 const brotli = (bytes: Buffer) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+// Decoded at once, on the thread pool, and as it arrives.
 const SIZES = {
   small: Buffer.from('<p>héllo</p>'.repeat(50)),
+  medium: Buffer.from(randomBytes(40_000).toString('hex')),
   large: Buffer.from(randomBytes(400_000).toString('hex')),
 };
 

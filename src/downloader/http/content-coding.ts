@@ -1,18 +1,26 @@
-import { pipeline, type Transform } from 'node:stream';
+import { pipeline } from 'node:stream';
+import { promisify } from 'node:util';
 import type * as Zlib from 'node:zlib';
 import { onFirstUse } from '../../selector/on-first-use.js';
 import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
+/** A smaller body takes longer to hand to the thread pool than to decode. */
+const WORTH_A_THREAD = 8192;
 const GZIP = { firstByte: 0x1f, hasName: 8, header: 10, trailer: 8 };
 
 const zlib = onFirstUse<typeof Zlib>('node:zlib');
 
-interface Decoder {
-  whole(bytes: Buffer, options: Zlib.ZlibOptions): Buffer;
-  stream(options: Zlib.ZlibOptions): Transform;
-}
+/** By the name of zlib's function for a whole body. */
+const STREAMS = {
+  gunzip: 'createGunzip',
+  brotliDecompress: 'createBrotliDecompress',
+  inflate: 'createInflate',
+  inflateRaw: 'createInflateRaw',
+} as const;
+
+type Format = keyof typeof STREAMS;
 
 /** The codings to undo, in that order. Like browsers, it passes over names such as `none` and `utf-8`. */
 export function codingsOf(header: string | string[] | undefined): string[] | undefined {
@@ -25,14 +33,16 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 }
 
 /** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
-export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer | undefined {
+export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer | undefined> {
   // One buffer that fits most pages saves joining many.
   const options = { maxOutputLength: limit, chunkSize: Math.max(body.length * USUAL_RATIO, 16_384) };
   try {
-    return checked(codings).reduce(
-      (bytes, coding) => (bytes.length > 0 ? decoderFor(coding, bytes).whole(bytes, options) : bytes),
-      body,
-    );
+    let bytes = body;
+    for (const coding of checked(codings)) {
+      if (bytes.length === 0) break;
+      bytes = await (coding === 'gzip' ? gunzip(bytes, options) : inflate(formatOf(coding, bytes), bytes, options));
+    }
+    return bytes;
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
     throw undecodable(error);
@@ -52,36 +62,36 @@ async function* undo(source: AsyncIterable<Buffer>, coding: string): AsyncGenera
   const chunks = source[Symbol.asyncIterator]();
   const first = await chunks.next();
   if (first.done) return;
-  const decoder = decoderFor(coding, first.value).stream({ chunkSize: 64 * 1024 });
+  const decoder = zlib()[STREAMS[formatOf(coding, first.value)]]({ chunkSize: 64 * 1024 });
   decoder.write(first.value);
   yield* pipeline({ [Symbol.asyncIterator]: () => chunks }, decoder, () => {});
 }
 
-function decoderFor(coding: string, start: Buffer): Decoder {
-  const z = zlib();
-  if (coding === 'gzip') return { whole: gunzip, stream: z.createGunzip };
-  if (coding === 'br') return { whole: z.brotliDecompressSync, stream: z.createBrotliDecompress };
+function formatOf(coding: string, start: Buffer): Format {
+  if (coding === 'gzip') return 'gunzip';
+  if (coding === 'br') return 'brotliDecompress';
   if (coding === 'zstd') throw new Error('zstd was not asked for');
   // Many servers send deflate without the zlib header that the standard calls for.
-  return (start[0] & 0x0f) === 8
-    ? { whole: z.inflateSync, stream: z.createInflate }
-    : { whole: z.inflateRawSync, stream: z.createInflateRaw };
+  return (start[0] & 0x0f) === 8 ? 'inflate' : 'inflateRaw';
+}
+
+function inflate(format: Format, bytes: Buffer, options: Zlib.ZlibOptions): Buffer | Promise<Buffer> {
+  return bytes.length < WORTH_A_THREAD
+    ? zlib()[`${format}Sync`](bytes, options)
+    : promisify<Buffer, Zlib.ZlibOptions, Buffer>(zlib()[format])(bytes, options);
 }
 
 /** Some sites append text, such as a cache's comment, to a finished gzip. Browsers ignore it; zlib does not. */
-function gunzip(bytes: Buffer, options: Zlib.ZlibOptions): Buffer {
-  const { gunzipSync, inflateRawSync } = zlib();
+async function gunzip(bytes: Buffer, options: Zlib.ZlibOptions): Promise<Buffer> {
   try {
-    return gunzipSync(bytes, options);
+    return await inflate('gunzip', bytes, options);
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE' || bytes[0] !== GZIP.firstByte) throw error;
     const start = bytes[3] & GZIP.hasName ? bytes.indexOf(0, GZIP.header) + 1 : GZIP.header;
-    const { engine } = inflateRawSync(bytes.subarray(start), { ...options, info: true }) as unknown as {
-      engine: Zlib.Zlib;
-    };
-    const end = start + engine.bytesWritten + GZIP.trailer;
+    const raw = await inflate('inflateRaw', bytes.subarray(start), { ...options, info: true });
+    const end = start + (raw as unknown as { engine: Zlib.Zlib }).engine.bytesWritten + GZIP.trailer;
     if (bytes[end] === GZIP.firstByte) throw error;
-    return gunzipSync(bytes.subarray(0, end), options);
+    return inflate('gunzip', bytes.subarray(0, end), options);
   }
 }
 

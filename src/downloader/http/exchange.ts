@@ -17,7 +17,7 @@ import { headersOf } from './response-headers.js';
 import { apart, together } from './together.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
-const SMALL_BODY = 64 * 1024;
+const SMALL_BODY = 256 * 1024;
 const EMPTY = Buffer.alloc(0);
 
 /** One request as it goes on the wire, after any interceptors. */
@@ -77,7 +77,8 @@ class Exchange implements Dispatcher.DispatchHandler {
       const { signal } = call.request;
       this.#abortListener = addAbortListener(signal, () => this.onError(signal.reason));
     }
-    this.#connection.client.dispatch({ path, method: call.method, headers, body: call.body }, this);
+    // Nothing is pipelined behind it, so undici need not look for the next request when the head arrives.
+    this.#connection.client.dispatch({ path, method: call.method, headers, body: call.body, blocking: false }, this);
   }
 
   onConnect(): void {
@@ -150,9 +151,15 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   #finishWhole(): void {
     const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks, this.#size);
-    const body = this.#codings ? decode(raw, this.#codings, this.#limit) : raw;
-    if (!body) throw this.#tooLarge();
     this.#end();
+    if (!this.#codings) return this.#finish(raw);
+    decode(raw, this.#codings, this.#limit).then(
+      (body) => (body ? this.#finish(body) : this.onError(this.#tooLarge())),
+      (error: unknown) => this.onError(error),
+    );
+  }
+
+  #finish(body: Buffer): void {
     const reply = this.#reply as Reply;
     reply.body = body;
     (reply.status < 400 ? together : apart)(() => this.resolve(reply));
