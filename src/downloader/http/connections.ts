@@ -51,9 +51,8 @@ export class Connection {
 
 /** Keeps connections for reuse. An idle one does not keep the process alive. */
 export class Connections {
-  readonly #byRoute = new Map<string, Connection[]>();
   /** Least recently used first. */
-  readonly #idle = new Set<Connection>();
+  readonly #idle: Connection[] = [];
 
   constructor(private readonly dialer: Dialer) {}
 
@@ -61,29 +60,16 @@ export class Connections {
   take(route: Route): Connection {
     const { origin, proxy, publicOnly } = route;
     const key = proxy || publicOnly ? `${origin.href} ${publicOnly} ${proxy?.identity}` : origin.href;
-    const connection = this.#byRoute.get(key)?.at(-1);
-    return connection ? this.#remove(connection) : new Connection(key, route, this.dialer);
+    if (this.#idle.at(-1)?.key === key) return this.#idle.pop()!;
+    const at = this.#idle.findLastIndex((connection) => connection.key === key);
+    return at < 0 ? new Connection(key, route, this.dialer) : this.#idle.splice(at, 1)[0];
   }
 
   giveBack(connection: Connection): void {
-    const others = this.#byRoute.get(connection.key);
-    if (others) others.push(connection);
-    else this.#byRoute.set(connection.key, [connection]);
-    if (this.#idle.add(connection).size <= MAX_IDLE) return;
-    const [oldest] = this.#idle;
-    this.#remove(oldest).destroy();
+    if (this.#idle.push(connection) > MAX_IDLE) this.#idle.shift()!.destroy();
   }
 
   close(): void {
-    for (const connection of this.#idle) this.#remove(connection).destroy();
-  }
-
-  #remove(connection: Connection): Connection {
-    const all = this.#byRoute.get(connection.key) as Connection[];
-    if (all.length === 1) this.#byRoute.delete(connection.key);
-    else if (all.at(-1) === connection) all.pop();
-    else all.splice(all.indexOf(connection), 1);
-    this.#idle.delete(connection);
-    return connection;
+    for (const connection of this.#idle.splice(0)) connection.destroy();
   }
 }
