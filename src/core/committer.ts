@@ -3,7 +3,7 @@ import type { Checkpoint } from './contracts.js';
 import { type Ending, failedEnding } from './ending.js';
 import { failureIn } from './errors.js';
 import type { FieldWatch } from './expectations.js';
-import type { Outputs } from './outputs.js';
+import type { Flushed, Outputs } from './outputs.js';
 import type { Reporter } from './reporter.js';
 import type { AcknowledgingScheduler } from './scheduling.js';
 import type { Tally } from './tally.js';
@@ -126,22 +126,15 @@ export class Committer {
 
   async #commit(group: Ending[], isDrained: boolean, checkpoints: Record<string, Checkpoint> = {}): Promise<void> {
     const { scheduler, outputs, reporter, tally, run } = this.parts;
-    const flushed = await outputs.flush(
-      group.flatMap(({ delivery }) => delivery?.page ?? []),
-      this.#isEnding,
-    );
-    const judged = group.map((ending) => {
-      const page = ending.delivery?.page;
-      if (!page || !flushed.rejected.has(page)) return ending;
-      const error = failureIn('pipeline', page.url, flushed.rejected.get(page));
-      return { ...failedEnding(ending.ack.request, error, ending.ack.linkDepth), inPipeline: true };
-    });
+    const pages = deliveriesIn(group).map(({ page }) => page);
+    const { rejected, checkpoints: changed } = await outputs.flush(pages, this.#isEnding);
+    const judged = rejected.size === 0 ? group : group.map((ending) => failedIfRejected(ending, rejected));
     const endings = this.#withoutSuspects(judged, isDrained);
-    const deliveries = endings.flatMap(({ delivery }) => delivery ?? []);
+    const deliveries = deliveriesIn(endings);
     for (const { items } of deliveries) for (const fields of items) tally.countItem(fields);
     tally.countPages(deliveries.length, run.startedAt);
     const acks = endings.map(({ ack }) => ack);
-    await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...flushed.checkpoints }, counters: tally.take() });
+    await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...changed }, counters: tally.take() });
     for (const { ack, delivery, error } of endings) {
       const told = error ? reporter.failed(ack.request, error) : delivery && reporter.succeeded(ack.request);
       if (told) await told;
@@ -159,7 +152,7 @@ export class Committer {
         continue;
       }
       if (ending.delivery?.items.length && !pipelineIsBroken()) {
-        endings.push(...this.#suspects.splice(0));
+        if (this.#suspects.length > 0) endings.push(...this.#suspects.splice(0));
         this.#failuresInARow = 0;
       }
       endings.push(ending);
@@ -174,6 +167,17 @@ export class Committer {
     this.#pending = [];
     this.parts.onHalt(...thrown);
   }
+}
+
+function deliveriesIn(endings: Ending[]): NonNullable<Ending['delivery']>[] {
+  return endings.map(({ delivery }) => delivery).filter((delivery) => delivery !== undefined);
+}
+
+function failedIfRejected(ending: Ending, rejected: Flushed['rejected']): Ending {
+  const page = ending.delivery?.page;
+  if (!page || !rejected.has(page)) return ending;
+  const error = failureIn('pipeline', page.url, rejected.get(page));
+  return { ...failedEnding(ending.ack.request, error, ending.ack.linkDepth), inPipeline: true };
 }
 
 function brokenPipeline({ error }: Ending): SilklineError {

@@ -46,22 +46,32 @@ export class Outputs {
     if (--this.room < 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {
       const passed: Fields[] = [];
-      for (const item of items) {
+      // V8 cannot optimise an iterator away in an async function.
+      for (let i = 0; i < items.length; i++) {
+        const item = items[i];
         item.page = page;
-        for (const pipeline of this.pipelines) {
-          if (item.isSkip()) break;
-          try {
-            const pending = pipeline.process(item, this.task);
-            if (isPromise(pending)) await pending;
-          } catch (error) {
-            await this.outage.rideOut(error, () => pipeline.process(item, this.task));
-          }
+        for (let j = 0; j < this.pipelines.length && !item.isSkip(); j++) {
+          const pending = this.#give(this.pipelines[j], item);
+          if (isPromise(pending)) await pending;
         }
         if (!item.isSkip()) passed.push(item.getAll());
       }
       return passed;
     } finally {
       if (this.room++ < 0) this.#waiting.shift()!();
+    }
+  }
+
+  /** Gives an item to one pipeline, and again after an outage. */
+  #give(pipeline: Pipeline, item: ResultItems): MaybePromise<unknown> {
+    const give = (): MaybePromise<unknown> => pipeline.process(item, this.task);
+    try {
+      const pending = give();
+      return isPromise(pending)
+        ? Promise.resolve(pending).catch((error) => this.outage.rideOut(error, give))
+        : undefined;
+    } catch (error) {
+      return this.outage.rideOut(error, give);
     }
   }
 

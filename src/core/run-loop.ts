@@ -1,6 +1,7 @@
 import { Alarm } from './alarm.js';
 import { LONGEST_WAIT } from './checks.js';
 import type { Committer } from './committer.js';
+import { isPromise } from './contracts.js';
 import { StateError } from './errors.js';
 import type { Request } from './request.js';
 import { requestOf, type Start } from './start.js';
@@ -55,7 +56,8 @@ export class RunLoop {
       } else {
         // Judged before the poll, since a visit that ends during it may push what the poll has already missed.
         const wasQuiet = this.#active === 0 && committer.isEmpty;
-        const request = await scheduler.poll(task, this.#freeOf(threads));
+        const polled = scheduler.poll(task, this.#freeOf(threads));
+        const request = isPromise(polled) ? await polled : polled;
         if (request) {
           this.#visit(request, parts);
           continue;

@@ -11,6 +11,35 @@ export function isFilled(value: unknown): boolean {
   return value != null && !Number.isNaN(value) && !(Array.isArray(value) && value.length === 0);
 }
 
+interface Sum<Name> {
+  name: Name;
+  count: number;
+  total: number;
+}
+
+/** For each of the first names to come: how many amounts were added since they were last taken, and their total. */
+class Sums<Name> {
+  readonly #sums = new Map<Name, Sum<Name>>();
+  readonly #changed: Sum<Name>[] = [];
+
+  add(name: Name, amount: number): void {
+    let sum = this.#sums.get(name);
+    if (!sum) {
+      if (this.#sums.size >= MAX_NAMES) return;
+      this.#sums.set(name, (sum = { name, count: 0, total: 0 }));
+    }
+    if (sum.count++ === 0) this.#changed.push(sum);
+    sum.total += amount;
+  }
+
+  take(use: (name: Name, count: number, total: number) => void): void {
+    for (const sum of this.#changed.splice(0)) {
+      use(sum.name, sum.count, sum.total);
+      sum.count = sum.total = 0;
+    }
+  }
+}
+
 /**
  * The counts that the run loop sends with the next commit: `items`, `retries`, `redirects`, `bytes`,
  * `skipped:<reason>` for links, `status:<code>`, `field:<name>` (items in which it is filled), `answers:<host>` and
@@ -18,31 +47,22 @@ export function isFilled(value: unknown): boolean {
  */
 export class Tally {
   #counters = new Map<string, number>();
-  #statuses = new Map<number, number>();
-  #hosts = new Map<string, { answers: number; ms: number }>();
-  #fields = new Map<string, number>();
-  readonly #namedHosts = new Set<string>();
-  readonly #namedFields = new Set<string>();
+  readonly #statuses = new Sums<number>();
+  readonly #hosts = new Sums<string>();
+  readonly #fields = new Sums<string>();
 
   count(name: string, amount = 1): void {
     addCount(this.#counters, name, amount);
   }
 
   countAnswer(host: string, { status, bytes, took }: Answer): void {
-    this.count('bytes', bytes);
-    this.#statuses.set(status, (this.#statuses.get(status) ?? 0) + 1);
-    if (!hasRoom(this.#namedHosts, host)) return;
-    const times = this.#hosts.get(host) ?? { answers: 0, ms: 0 };
-    times.answers += 1;
-    times.ms += took;
-    this.#hosts.set(host, times);
+    this.#statuses.add(status, bytes);
+    this.#hosts.add(host, took);
   }
 
   countItem(fields: Fields): void {
     this.count('items');
-    for (const name in fields) {
-      if (hasRoom(this.#namedFields, name)) addCount(this.#fields, name, isFilled(fields[name]) ? 1 : 0);
-    }
+    for (const name in fields) this.#fields.add(name, isFilled(fields[name]) ? 1 : 0);
   }
 
   /** Spans widen as the run ages, so that a run of any length has a few hundred of them. */
@@ -55,20 +75,14 @@ export class Tally {
   /** The counts since the last call. */
   take(): Counters {
     const counters = this.#counters;
-    for (const [status, n] of this.#statuses) counters.set(`status:${status}`, n);
-    for (const [name, n] of this.#fields) counters.set(`field:${name}`, n);
-    for (const [host, { answers, ms }] of this.#hosts) {
-      counters.set(`answers:${host}`, answers).set(`answerMs:${host}`, Math.round(ms));
-    }
+    this.#statuses.take((status, answers, bytes) =>
+      addCount(counters.set(`status:${status}`, answers), 'bytes', bytes),
+    );
+    this.#fields.take((name, _, filled) => counters.set(`field:${name}`, filled));
+    this.#hosts.take((host, answers, ms) =>
+      counters.set(`answers:${host}`, answers).set(`answerMs:${host}`, Math.round(ms)),
+    );
     this.#counters = new Map();
-    this.#statuses = new Map();
-    this.#hosts = new Map();
-    this.#fields = new Map();
     return counters;
   }
-}
-
-function hasRoom(names: Set<string>, name: string): boolean {
-  if (names.size < MAX_NAMES) names.add(name);
-  return names.has(name);
 }

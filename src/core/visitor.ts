@@ -35,11 +35,13 @@ export class Visitor {
 
   /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
   async visit(request: Request): Promise<Ending | undefined> {
-    const { scheduler, reporter, tally } = this.parts;
-    const outcome = await this.#attempt(request);
+    const { scheduler, step, reporter, tally } = this.parts;
+    const asked = this.#before(request, 0);
+    const verdict = isPromise(asked) ? await asked : asked;
+    const outcome = this.#after(request, verdict ?? (await step(request)), verdict !== undefined);
     switch (outcome.kind) {
       case 'page':
-        return this.#deliver(request, outcome);
+        return await this.#deliver(request, outcome);
       case 'failed':
         return failedEnding(request, outcome.error);
       case 'skipped':
@@ -54,16 +56,21 @@ export class Visitor {
     }
   }
 
-  async #attempt(request: Request): Promise<Outcome> {
-    const { scheduler, policies, step, tally } = this.parts;
-    const { host } = request.address.origin;
-    let outcome: Outcome | undefined;
-    for (const policy of policies) {
-      const verdict = policy.before?.(request);
-      if (verdict !== undefined && (outcome = await verdict)) break;
+  /** The outcome of the first policy, from this one on, that holds the request back. */
+  #before(request: Request, from: number): MaybePromise<Outcome | undefined> {
+    const { policies } = this.parts;
+    for (let i = from; i < policies.length; i++) {
+      const verdict = policies[i].before?.(request);
+      if (isPromise(verdict)) return verdict.then((outcome) => outcome ?? this.#before(request, i + 1));
+      if (verdict) return verdict;
     }
-    const wasHeldBack = outcome !== undefined;
-    outcome ??= await step(request);
+    return undefined;
+  }
+
+  /** What the policies make of an attempt's outcome. It frees the host's slot. */
+  #after(request: Request, outcome: Outcome, wasHeldBack: boolean): Outcome {
+    const { scheduler, policies, tally } = this.parts;
+    const { host } = request.address.origin;
     const { answer } = outcome;
     const sentAt = wasHeldBack ? -Infinity : answer?.sentAt;
     if (answer) {

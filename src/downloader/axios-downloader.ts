@@ -1,14 +1,13 @@
 import { checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
 import { UsageError } from '../core/errors.js';
-import { Page } from '../core/page.js';
+import { Page, type PageInit } from '../core/page.js';
 import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
 import { type AxiosLike, requestPlain, requestThrough, tlsOptionsOf } from './http/adapter.js';
 import { Connections } from './http/connections.js';
 import { Dialer, type DialerOptions } from './http/dialer.js';
 import { type Call, exchange, type Reply } from './http/exchange.js';
-
 import { isPublicOnly } from './http/private-address.js';
 import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
@@ -52,16 +51,20 @@ export class AxiosDownloader implements Downloader {
   }
 
   async download(request: Request, task: Task): Promise<Page> {
-    if (this.#failover) return this.#failover.download(request, task, (proxy) => this.#download(request, task, proxy));
-    this.#environment ??= new EnvironmentProxies();
-    return await this.#download(request, task, this.#environment.proxyFor(request.address.origin));
+    if (this.#failover) {
+      const via = async (proxy?: Proxy): Promise<Page> =>
+        new Page(request, (await this.#ask(request, task, proxy)).data);
+      return this.#failover.download(request, task, via);
+    }
+    const proxy = (this.#environment ??= new EnvironmentProxies()).proxyFor(request.address.origin);
+    return new Page(request, (await this.#ask(request, task, proxy)).data);
   }
 
   close(): void {
     this.#connections.close();
   }
 
-  async #download(request: Request, task: Task, proxy: Proxy | undefined): Promise<Page> {
+  #ask(request: Request, task: Task, proxy: Proxy | undefined): Promise<{ data: PageInit }> {
     const { address, data } = request;
     const site = task.getSite();
     const call: Call = {
@@ -76,8 +79,7 @@ export class AxiosDownloader implements Downloader {
       request,
       site,
     };
-    if (this.#given) return new Page(request, await requestThrough(this.#given, call, this.#send));
-    return new Page(request, (await requestPlain(call, this.#send)).data);
+    return this.#given ? requestThrough(this.#given, call, this.#send) : requestPlain(call, this.#send);
   }
 
   readonly #send = (call: Call): Promise<Reply> => exchange(call, this.#connections);

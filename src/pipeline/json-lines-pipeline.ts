@@ -32,7 +32,9 @@ export class JsonLinesPipeline implements Pipeline {
   }
 
   async flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
-    return { checkpoint: await this.#output.append(pages.flatMap((page) => this.#lines.of(page)).join(''), isLast) };
+    let text = '';
+    for (const page of pages) for (const line of this.#lines.of(page)) text += line;
+    return { checkpoint: await this.#output.append(text, isLast) };
   }
 
   close(): Promise<void> {

@@ -87,7 +87,8 @@ export class WorkerPool {
       this.#startIfWorthIt().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
     }
     const worker = this.#leastLoaded();
-    if (!worker || (whenBusy && this.#localLoad < worker.load)) return this.#stepHere(request);
+    if (!worker) return this.parts.localStep(request);
+    if (whenBusy && this.#localLoad < worker.load) return this.#stepHere(request);
     return this.parts.isPortable(request) ? this.#send(worker, request) : this.#downloadHere(request);
   };
 

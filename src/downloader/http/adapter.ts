@@ -19,17 +19,15 @@ export interface AxiosLike {
 
 // axios in one file and without its Node adapter, which ours replaces. It loads in a fraction of the time.
 const loadAxios = onFirstUse<typeof Axios>('axios/dist/browser/axios.cjs');
-let loaded: typeof Axios | undefined;
 
 /** axios looks at these as it loads, for a fetch adapter that we never use, and Node compiles all of fetch when asked. */
 const FETCH_GLOBALS = ['Request', 'Response', 'Headers', 'FormData'];
 
 function axiosCore(): typeof Axios {
-  if (loaded) return loaded;
   const descriptors = FETCH_GLOBALS.map((name) => Object.getOwnPropertyDescriptor(globalThis, name));
   for (const name of FETCH_GLOBALS) Reflect.deleteProperty(globalThis, name);
   try {
-    return (loaded = loadAxios());
+    return loadAxios();
   } finally {
     for (const [i, descriptor] of descriptors.entries()) {
       if (descriptor) Reflect.defineProperty(globalThis, FETCH_GLOBALS[i], descriptor);
@@ -63,7 +61,7 @@ export function tlsOptionsOf(axios: AxiosLike): TlsOptions {
 }
 
 /** Takes a call through a user's instance: its defaults and interceptors shape what `send` gets and what comes back. */
-export async function requestThrough(axios: AxiosLike, call: Call, send: Send): Promise<PageInit> {
+export async function requestThrough(axios: AxiosLike, call: Call, send: Send): Promise<{ data: PageInit }> {
   let reply: Reply | undefined;
   const adapter: Axios.AxiosAdapter = async (config) => {
     reply = await send(configured(call, config, axios.getUri(config)));
@@ -96,7 +94,7 @@ export async function requestThrough(axios: AxiosLike, call: Call, send: Send): 
     );
   }
   const headers = lowerCased(response.headers) as ResponseHeaders;
-  return { ...reply, site: call.site, status: response.status, headers, body: bytesOf(response.data) };
+  return { data: { ...reply, site: call.site, status: response.status, headers, body: bytesOf(response.data) } };
 }
 
 function configured(call: Call, config: Axios.InternalAxiosRequestConfig, url: string): Call {
