@@ -498,6 +498,20 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
       expect(site.paths()).toEqual(['/t0', '/t1', '/t2', '/t1']);
     });
 
+    it('carries any text through the queue, the counts and the failures', async () => {
+      const odd = '"\\\0\n\u00e9\u{1F600}\ud800';
+      const site = await serveLinks({});
+      const follow = (page: Page) => {
+        page.putField(odd, 1);
+        if (page.getRequest().getDepth() > 1) throw new Error(page.getRequest().getExtra<string>('note'));
+        page.addTargetRequest(new Request('/next').putExtra('note', odd));
+      };
+      const { pages, fillRates, failures } = await crawler({}, { follow }).spider.addUrl(site.url).run();
+      expect(pages).toBe(1);
+      expect(Object.keys(fillRates).filter((name) => name.startsWith(odd.slice(0, -1)))).toHaveLength(1);
+      expect(failures.map(({ problem }) => problem)).toEqual([expect.stringContaining(odd)]);
+    });
+
     it('lists a failed page with its cause and the page that linked to it', async () => {
       const site = await serveLinks({ '/': ['/gone'], '/gone': 404 });
       const stats = await crawler({}).spider.addUrl(site.url).run();

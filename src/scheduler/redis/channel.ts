@@ -42,6 +42,11 @@ export interface Member {
   onReset(): void;
 }
 
+/** Redis's JSON reader refuses half of a surrogate pair, and JSON has no Infinity. */
+function textOf(value: string | number): string {
+  return String(value).toWellFormed();
+}
+
 /** The operations of one call. */
 class Batch {
   readonly args: (string | number)[] = [];
@@ -65,6 +70,8 @@ class Batch {
  * a call is under way, go in one call. The first error that is no passing outage breaks the channel for good.
  */
 export class Channel {
+  /** The call that Redis has not answered yet, if there is one. */
+  underWay: Promise<void> | undefined;
   readonly #batches: Batch[] = [];
   readonly #counts = new Map<string, number>();
   #isSending = false;
@@ -136,6 +143,7 @@ export class Channel {
       // Whatever the last answers set off joins this call.
       await new Promise(setImmediate);
       const batch = this.#batches.shift() as Batch;
+      this.underWay = batch.done;
       try {
         if (this.#failure) throw this.#failure.error;
         await this.#send(batch);
@@ -144,6 +152,7 @@ export class Channel {
         this.#failure = { error };
         batch.reject(error);
       }
+      this.underWay = undefined;
     }
     this.#isSending = false;
   }
@@ -155,14 +164,16 @@ export class Channel {
     const { threads, sleepTime, hostConcurrency, maxPages } = member.limits;
     const header = [stamp, member.id, ++this.#serial, member.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
     header.push(this.#cookieVersions.get(jar) ?? 0, Number(batch.mayPoll), member.roomAhead);
-    const args = header.concat(batch.args);
+    const { args } = batch;
     // Cookies leave no later than the links of the page that set them.
     for (const [identity, json] of jar.takeChanges()) args.push('cookie', identity, json ?? '');
     for (const [name, amount] of this.#counts) args.push('count', name, amount);
     this.#counts.clear();
+    // One argument costs both ends far less than thousands.
+    const operations = JSON.stringify(args.map(textOf));
 
     const [status, answers, ahead, resets, cookieVersion, cookies] = await this.patiently(() =>
-      store.run<Reply>(WORK, args),
+      store.run<Reply>(WORK, [...header, operations]),
     );
     if (status === 'gone') throw store.vanished();
     if (status === 'replaced') {

@@ -38,6 +38,10 @@ export class Poller {
 
   async #lease(wanted: number, mayAskAgain: boolean): Promise<Request | null> {
     const { holdings, channel, store } = this.worker;
+    // A poll could leave only after that call, which may bring requests itself.
+    await channel.underWay;
+    const brought = holdings.next();
+    if (brought) return brought;
     if (!holdings.isOpen) {
       this.idle = { kind: 'drained', wait: LONGEST_WAIT };
       return null;

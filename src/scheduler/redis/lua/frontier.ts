@@ -23,8 +23,8 @@ local function countLeft(entry, amount)
 end
 
 local function countOut(entry, amount)
-  crawl.set('out', crawl.get('out') + amount)
-  if entry.revisit then crawl.set('revisitsOut', crawl.get('revisitsOut') + amount) end
+  crawl.add('out', amount)
+  if entry.revisit then crawl.add('revisitsOut', amount) end
 end
 
 -- Queues a request that is not pending, at the depth in its mark. request has a priority, a host and data.
@@ -37,9 +37,8 @@ local function queue(key, mark, request, revisit)
   end
   mark.failed, mark.pending = false, true
   marks.set(key, mark)
-  count('sequence')
   local entry = {
-    key = key, tier = revisit and REVISIT or ORDINARY, sequence = countOf('sequence') * rule.direction,
+    key = key, tier = revisit and REVISIT or ORDINARY, sequence = count('sequence') * rule.direction,
     depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0,
     host = request.firstHost or request.host, data = request.data, hop = false, firstHost = false,
   }
@@ -120,8 +119,7 @@ local function fail(entry, mark, code, failure)
     code = code, failure = failure, priority = entry.priority, host = entry.firstHost or entry.host,
     data = entry.data, revisit = entry.revisit, depth = entry.depth,
   })
-  count('sequence')
-  call('ZADD', FAILED, countOf('sequence'), entry.key)
+  call('ZADD', FAILED, count('sequence'), entry.key)
 end
 
 -- A redirect has fetched this page and followed its links from depth, so no request as deep or deeper need do so.
@@ -177,7 +175,7 @@ local function forget()
     if name:find('^failed') then counters.set(name, 0) end
   end
   counters.set('total', countOf('left'))
-  crawl.set('resets', crawl.get('resets') + 1)
+  crawl.add('resets')
   crawl.set('toDeepen', 0)
 end
 `;

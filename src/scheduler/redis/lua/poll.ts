@@ -8,7 +8,7 @@ local START_URLS_AT_ONCE, SHORT_QUEUE = 200, 10000
 local function queuedCount() return countOf('left') - crawl.get('out') end
 
 local function isAtMaxPages()
-  return countOf('pages') + crawl.get('out') - crawl.get('revisitsOut') >= limits.maxPages
+  return limits.maxPages < math.huge and countOf('pages') + crawl.get('out') - crawl.get('revisitsOut') >= limits.maxPages
 end
 
 local function hasOrdinaryWork() return queuedCount() > countOf('revisitsLeft') - crawl.get('revisitsOut') end

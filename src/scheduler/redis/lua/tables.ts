@@ -12,15 +12,21 @@ local function same(value) return value end
 local function hashTable(key, decode, encode, fieldOf)
   local values, changed = {}, {}
   fieldOf = fieldOf or same
+  local function get(name)
+    local value = values[name]
+    if value == nil then
+      value = call('HGET', key, fieldOf(name))
+      value = value and decode(value, name)
+      values[name] = value
+    end
+    return value
+  end
   return {
-    get = function(name)
-      local value = values[name]
-      if value == nil then
-        value = call('HGET', key, fieldOf(name))
-        value = value and decode(value, name)
-        values[name] = value
-      end
-      return value
+    get = get,
+    add = function(name, amount)
+      local sum = (values[name] or get(name) or 0) + (amount or 1)
+      values[name], changed[name] = sum, true
+      return sum
     end,
     set = function(name, value)
       values[name], changed[name] = value, true
@@ -72,7 +78,7 @@ local bytesOf = {}
 local marks = hashTable(MARKS, function(text)
   local n = tonumber(text)
   return {
-    depth = math.floor(n / 32),
+    depth = (n - n % 32) / 32,
     cut = n % 32 >= 16, failed = n % 16 >= 8, followed = n % 8 >= 4, delivered = n % 4 >= 2, pending = n % 2 == 1,
   }
 end, function(m)
@@ -110,7 +116,7 @@ local paces = hashTable(PACES, record, pack)
 local failures = hashTable(FAILURES, record, pack)
 
 local function countOf(name) return counters.get(name) or 0 end
-local function count(name, amount) counters.set(name, countOf(name) + (amount or 1)) end
+local count = counters.add
 
 local function writeTables()
   for _, t in ipairs({ crawl, counters, claims, marks, entries, leases, hosts, paces, failures }) do t.write() end

@@ -12,7 +12,8 @@ local limits = {
   threads = tonumber(ARGV[5]), sleepTime = tonumber(ARGV[6]), hostConcurrency = tonumber(ARGV[7]),
   maxPages = tonumber(ARGV[8]),
 }
-local cookiesSeen, mayPoll, roomAhead, FIRST_OPERATION = tonumber(ARGV[9]), ARGV[10] == '1', tonumber(ARGV[11]), 12
+local cookiesSeen, mayPoll, roomAhead = tonumber(ARGV[9]), ARGV[10] == '1', tonumber(ARGV[11])
+local args = cjson.decode(ARGV[12])
 
 crawl.load({ 'stamp', 'options', 'resets', 'out', 'revisitsOut', 'heardAt', 'cookieVersion', 'feeder' })
 if crawl.get('stamp') ~= stamp then return { crawl.get('stamp') and 'replaced' or 'gone' } end
@@ -82,8 +83,7 @@ local operations = {
   checkpoint = { 2, function(name, json) if not isStale then call('HSET', CHECKPOINTS, name, json) end end },
 
   cookie = { 2, function(identity, json)
-    crawl.set('cookieVersion', crawl.get('cookieVersion') + 1)
-    call('ZADD', COOKIE_LOG, crawl.get('cookieVersion'), identity)
+    call('ZADD', COOKIE_LOG, crawl.add('cookieVersion'), identity)
     if json == '' then call('HDEL', COOKIES, identity) else call('HSET', COOKIES, identity, json) end
     cookiesSet[identity] = true
   end },
@@ -119,7 +119,7 @@ local operations = {
   deepened = { 1, function(sha)
     if crawl.get('toDeepen') == 0 or redis.sha1hex(call('LINDEX', CUT, 0)) ~= sha then return end
     call('LPOP', CUT)
-    crawl.set('toDeepen', crawl.get('toDeepen') - 1)
+    crawl.add('toDeepen', -1)
   end },
 
   retry = { 2, function(upTo, most)
@@ -157,12 +157,12 @@ counters.load({ 'left', 'revisitsLeft', 'pages', 'total', 'sequence', 'duplicate
 dismissTheDead()
 
 -- What the common operations will read is fetched with one command a hash.
-local starts, keysOf, at = {}, { push = {}, claim = {}, ack = {} }, FIRST_OPERATION
-while ARGV[at] do
-  local keys = keysOf[ARGV[at]]
-  if keys then keys[#keys + 1] = ARGV[at + 1] end
+local starts, keysOf, at = {}, { push = {}, claim = {}, ack = {} }, 1
+while args[at] do
+  local keys = keysOf[args[at]]
+  if keys then keys[#keys + 1] = args[at + 1] end
   starts[#starts + 1] = at
-  at = at + operations[ARGV[at]][1] + 1
+  at = at + operations[args[at]][1] + 1
 end
 marks.load(keysOf.push)
 entries.load(keysOf.ack)
@@ -172,8 +172,8 @@ for _, hash in ipairs({ leases, marks, claims }) do
 end
 
 for _, start in ipairs(starts) do
-  local operation = operations[ARGV[start]]
-  answers[#answers + 1] = operation[2](unpack(ARGV, start + 1, start + operation[1]))
+  local operation = operations[args[start]]
+  answers[#answers + 1] = operation[2](unpack(args, start + 1, start + operation[1]))
 end
 -- Polls go last, to see everything that came with them.
 local ahead = {}
