@@ -43,6 +43,7 @@ interface Rule {
   adds?: number;
   content?: Content;
   isVoid?: boolean;
+  isSvg?: boolean;
 }
 
 const INLINE: Rule = { modes: BODY, unless: UNSETTLED };
@@ -77,8 +78,8 @@ const RULES = new Map(
     title: { modes: BODY | HEAD, content: 'escapable' },
     'noscript style': { modes: BODY | HEAD, content: 'raw' },
     script: { modes: BODY | HEAD, content: 'script' },
-    svg: { modes: BODY | SVG, unless: UNSETTLED, adds: SVG },
-    'circle defs ellipse g line path polygon polyline rect stop symbol use': { modes: SVG },
+    svg: { modes: BODY | SVG, unless: UNSETTLED, adds: SVG, isSvg: true },
+    'circle defs ellipse g line path polygon polyline rect stop symbol use': { modes: SVG, isSvg: true },
   }).flatMap(([names, rule]) => [...setOf(names)].map((name) => [name, rule] as const)),
 );
 
@@ -101,10 +102,10 @@ function hiddenBy(name: string, id: html.TAG_ID): number {
 export function newTag(name: string, number: number): Tag {
   const id = html.getTagID(name);
   const rule = RULES.get(name) ?? (id === html.TAG_ID.UNKNOWN ? INLINE : FULL_RULES);
-  const { modes, unless = 0, adds = 0, content = 'markup', isVoid = false } = rule;
+  const { modes, unless = 0, adds = 0, content = 'markup', isVoid = false, isSvg = false } = rule;
   const replaced = (adds & ~ONE_FORMAT) | (adds & MODES ? MODES : 0);
   const keeps = ~(hiddenBy(name, id) | replaced);
-  return { name, number, id, blockedBy: (MODES & ~modes) | unless, keeps, adds, content, isVoid, isSvg: modes >= SVG };
+  return { name, number, id, blockedBy: (MODES & ~modes) | unless, keeps, adds, content, isVoid, isSvg };
 }
 
 /** The first has no name, so that 0 is the number of no element. */

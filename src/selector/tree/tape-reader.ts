@@ -49,13 +49,11 @@ function adjusted(attrs: Attribute[], kind: number): Attribute[] {
 export class TapeReader implements Tree {
   isIntact: boolean;
   readonly #tape: Tape;
-  readonly #cells: Int32Array;
   readonly #made: (HtmlElement | RootNode | undefined)[];
   #verbatim: Verbatim | undefined;
 
   constructor(tape: Tape) {
     this.#tape = tape;
-    this.#cells = tape.cells;
     // oxlint-disable-next-line no-new-array -- Array.from would visit every place.
     this.#made = new Array(tape.size / CELLS);
     this.isIntact = tape.isInOrder;
@@ -74,15 +72,15 @@ export class TapeReader implements Tree {
   }
 
   attributesAt(element: number): number {
-    return this.#cells[element + START];
+    return this.#tape.cells[element + START];
   }
 
   parentOf(node: number): Node {
-    return this.#branch(this.#cells[node + PARENT]);
+    return this.#branch(this.#tape.cells[node + PARENT]);
   }
 
   childrenOf(node: number, parent: Node): Node[] {
-    const cells = this.#cells;
+    const { cells } = this.#tape;
     let first: Node | null = null;
     let count = 0;
     for (let at = cells[node + LAST_CHILD]; at !== 0; at = cells[at + PREVIOUS]) {
@@ -160,15 +158,18 @@ export class TapeReader implements Tree {
 
   #leaf(at: number, kind: number): DataNode {
     if (kind !== DOCTYPE) return new DataNode(kind === COMMENT ? 'comment' : 'text', this.#textOf(at, kind));
-    const [name, publicId, systemId] = this.#tape.strings.slice(this.#cells[at + START], this.#cells[at + START] + 3);
+    const [name, publicId, systemId] = this.#tape.strings.slice(
+      this.#tape.cells[at + START],
+      this.#tape.cells[at + START] + 3,
+    );
     return doctypeNode(name, publicId, systemId);
   }
 
   #textOf(at: number, kind: number): string {
-    const start = this.#cells[at + START];
+    const start = this.#tape.cells[at + START];
     if (kind === STRING) return this.#tape.strings[start];
     if (kind === COMMENT) return withoutNull(this.#tape.strings[start]);
-    const text = this.source.slice(start, this.#cells[at + END]);
+    const text = this.source.slice(start, this.#tape.cells[at + END]);
     return kind === RAW_TEXT ? withoutNull(text) : decodedText(text);
   }
 }

@@ -1,4 +1,4 @@
-import { foreignContent } from 'parse5';
+import { foreignContent, html } from 'parse5';
 import type { Attribute } from './attributes.js';
 import { COMMON_TAGS, newTag, type Tag } from './tags.js';
 
@@ -30,11 +30,7 @@ export const KIND = (1 << KIND_BITS) - 1;
 export const DOCUMENT = CELLS;
 
 /** By kind. */
-export const NAMESPACES = [
-  'http://www.w3.org/1999/xhtml',
-  'http://www.w3.org/2000/svg',
-  'http://www.w3.org/1998/Math/MathML',
-];
+export const NAMESPACES = [html.NS.HTML, html.NS.SVG, html.NS.MATHML];
 
 const COMMON_BY_NAME = new Map(COMMON_TAGS.map((tag) => [tag.name, tag]));
 

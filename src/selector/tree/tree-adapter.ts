@@ -138,7 +138,7 @@ export class TapeAdapter implements Partial<TreeAdapter<Nodes>> {
 
   getNamespaceURI(element: number): html.NS {
     this.steps++;
-    return NAMESPACES[this.tape.kindOf(element)] as html.NS;
+    return NAMESPACES[this.tape.kindOf(element)];
   }
 
   #listOf(element: number): Attribute[] {
