@@ -50,7 +50,7 @@ if (unknown) throw new Error(`there is no suite ${unknown}; choose from ${Object
 const extraPeers = Object.fromEntries(
   values.peer.map((peer) => [peer.slice(0, peer.indexOf('=')), shellCommand(peer.slice(peer.indexOf('=') + 1))]),
 );
-const sites = await serveSites();
+const sites = await serveSites(values.site);
 try {
   for (const name of names) {
     await SUITES[name]({

@@ -38,16 +38,23 @@ export function medianOf<T extends { seconds: number }>(runs: T[]): T {
   return runs.toSorted((a, b) => a.seconds - b.seconds)[runs.length >> 1];
 }
 
-/** Runs each contestant `rounds` times, taking turns so that drift falls on all alike, and gives each one's median. */
+/**
+ * Runs each contestant `rounds` times, taking turns so that drift falls on all alike, and gives each one's median. One
+ * whose run has no result drops out.
+ */
 export async function race<T extends { seconds: number }>(
   rounds: number,
-  contestants: Record<string, () => Promise<T>>,
+  contestants: Record<string, () => Promise<T | undefined>>,
 ): Promise<Record<string, T>> {
-  const runs = Object.keys(contestants).map((): T[] => []);
+  const runs = new Map(Object.keys(contestants).map((name): [string, T[]] => [name, []]));
   for (let round = 0; round < rounds; round++) {
-    for (const [i, run] of Object.values(contestants).entries()) runs[i].push(await run());
+    for (const [name, results] of runs) {
+      const result = await contestants[name]();
+      if (result) results.push(result);
+      else runs.delete(name);
+    }
   }
-  return Object.fromEntries(Object.keys(contestants).map((name, i) => [name, medianOf(runs[i])]));
+  return Object.fromEntries([...runs].map(([name, results]) => [name, medianOf(results)]));
 }
 
 export async function inScratch<T>(work: (directory: string) => Promise<T>): Promise<T> {

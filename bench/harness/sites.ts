@@ -13,9 +13,8 @@ export const CERTIFICATE = join(WORK, 'localhost.crt');
 
 const MANUALS = { python: '/usr/share/doc/python3.11/html', postgresql: '/usr/share/doc/postgresql-doc-15/html' };
 const JAVADOC = '/usr/share/doc/openjdk-17-jre-headless/api/java.base';
-const TREE_PAGES = 32_767;
 
-export type SiteName = 'manuals' | 'tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
+export type SiteName = 'manuals' | 'tree' | 'long-tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
 
 export interface Sites {
   urls: Record<SiteName, string>;
@@ -72,6 +71,10 @@ function writeManuals(root: string): void {
   );
 }
 
+function writeTree(root: string, size: number): void {
+  for (let n = 0; n < size; n++) writeFileSync(join(root, `t${n}.html`), treePage(n, size));
+}
+
 /** A tree of 8,191 pages with 20 KB of Chinese text each, in GBK. */
 function writeGbk(root: string): void {
   const text = `<div>${'\xd6\xd0\xce\xc4\xcd\xf8\xd2\xb3'.repeat(25)}</div>`.repeat(100);
@@ -85,11 +88,11 @@ function writeGbk(root: string): void {
 }
 
 /** Builds the sites if need be, and serves each from its own port of one nginx. */
-export async function serveSites(): Promise<Sites> {
+export async function serveSites(named: readonly string[] = []): Promise<Sites> {
   const manuals = build('manuals', writeManuals);
-  const tree = build('tree', (root) => {
-    for (let n = 0; n < TREE_PAGES; n++) writeFileSync(join(root, `t${n}.html`), treePage(n, TREE_PAGES));
-  });
+  const tree = build('tree', (root) => writeTree(root, 32_767));
+  // It takes a gigabyte of disk.
+  if (named.includes('long-tree')) build('long-tree', (root) => writeTree(root, 262_143));
   const news = build('news', (root) => {
     writeNewsSite(root);
     const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=IP:127.0.0.1', '-days', '3650'];
@@ -111,6 +114,7 @@ export async function serveSites(): Promise<Sites> {
   const servers: Record<SiteName, [root: string, start: string, settings: string]> = {
     manuals: [manuals, 'index.html', utf8],
     tree: [tree, 't0.html', utf8],
+    'long-tree': [join(WORK, 'long-tree'), 't0.html', utf8],
     news: [news, 'story0.html', utf8 + tls],
     javadoc: [javadoc, 'java.base/module-summary.html', utf8],
     'one-page': [onePage, 'index.html', utf8],

@@ -27,23 +27,20 @@ export async function peers({ sites, rounds, extraPeers, quick, only, chart }: B
   const panels: Parameters<typeof chartOf>[0] = {};
   for (const site of (only ?? ['manuals', 'tree', 'news', 'javadoc']) as SiteName[]) {
     const url = sites.urls[site];
-    const spoilt = new Set<string>();
     /** A peer's wrong rows cost it its place. Ours end the benchmark. */
-    const runOf = (name: string, crawler: Crawler | undefined) => async (): Promise<CheckedRun> => {
+    const runOf = (name: string, crawler: Crawler | undefined) => async (): Promise<CheckedRun | undefined> => {
       try {
         if (!crawler) throw new Error('it is not installed');
-        if (!spoilt.has(name)) return await checkedRun(crawler, url);
+        return await checkedRun(crawler, url);
       } catch (error) {
         if (name in fast) throw error;
         console.log(`\n${name} does not count on ${site}: ${(error as Error).message}`);
-        spoilt.add(name);
+        return undefined;
       }
-      return { seconds: Infinity, megabytes: 0, pages: 0, repeats: 0 };
     };
-    const runsOf = (crawlers: Record<string, Crawler | undefined>): Record<string, () => Promise<CheckedRun>> =>
+    const runsOf = (crawlers: Record<string, Crawler | undefined>): Record<string, ReturnType<typeof runOf>> =>
       Object.fromEntries(Object.entries(crawlers).map(([name, crawler]) => [name, runOf(name, crawler)]));
     const results = { ...(await race(rounds, runsOf({ ...fast, ...extraPeers }))), ...(await race(1, runsOf(slow))) };
-    for (const name of spoilt) delete results[name];
     panels[site] = Object.entries(results).map(([name, { pages, seconds }]) => [name, pages / seconds]);
     const yardsticks = ['plain loop', ...Object.keys(extraPeers)].filter((name) => name in results);
     printTable(
