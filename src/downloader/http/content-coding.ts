@@ -7,7 +7,7 @@ import { codeOf, Fault } from './faults.js';
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
 /** A smaller body takes longer to hand to the thread pool than to decode. */
-const WORTH_A_THREAD = 8192;
+const WORTH_A_THREAD = 16_384;
 const GZIP = { firstByte: 0x1f, hasName: 8, header: 10, trailer: 8 };
 
 const zlib = onFirstUse<typeof Zlib>('node:zlib');
