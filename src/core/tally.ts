@@ -75,9 +75,10 @@ export class Tally {
   /** The counts since the last call. */
   take(): Counters {
     const counters = this.#counters;
-    this.#statuses.take((status, answers, bytes) =>
-      addCount(counters.set(`status:${status}`, answers), 'bytes', bytes),
-    );
+    this.#statuses.take((status, answers, bytes) => {
+      counters.set(`status:${status}`, answers);
+      addCount(counters, 'bytes', bytes);
+    });
     this.#fields.take((name, _, filled) => counters.set(`field:${name}`, filled));
     this.#hosts.take((host, answers, ms) =>
       counters.set(`answers:${host}`, answers).set(`answerMs:${host}`, Math.round(ms)),

@@ -11,7 +11,7 @@ export class SeenTable {
   size = 0;
   #slots = new Int32Array(FIRST_CAPACITY * SLOT);
   /** The key in hand, which is mostly asked about several times in a row, and its slot. */
-  #key = '';
+  #key: string | undefined;
   #at = 0;
 
   /** 0 for a key that is absent. */
@@ -48,7 +48,7 @@ export class SeenTable {
   #grow(): void {
     const old = this.#slots;
     this.#slots = new Int32Array(Math.ceil((old.length / SLOT) * GROWTH) * SLOT);
-    this.#key = '';
+    this.#key = undefined;
     for (let at = 0; at < old.length; at += SLOT) {
       if (old[at + 3] !== 0) this.#slots[this.#find(old[at], old[at + 1], old[at + 2]) + 3] = old[at + 3];
     }

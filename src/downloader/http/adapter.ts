@@ -19,15 +19,17 @@ export interface AxiosLike {
 
 // axios in one file and without its Node adapter, which ours replaces. It loads in a fraction of the time.
 const loadAxios = onFirstUse<typeof Axios>('axios/dist/browser/axios.cjs');
+let loaded: typeof Axios | undefined;
 
 /** axios looks at these as it loads, for a fetch adapter that we never use, and Node compiles all of fetch when asked. */
 const FETCH_GLOBALS = ['Request', 'Response', 'Headers', 'FormData'];
 
 function axiosCore(): typeof Axios {
+  if (loaded) return loaded;
   const descriptors = FETCH_GLOBALS.map((name) => Object.getOwnPropertyDescriptor(globalThis, name));
   for (const name of FETCH_GLOBALS) Reflect.deleteProperty(globalThis, name);
   try {
-    return loadAxios();
+    return (loaded = loadAxios());
   } finally {
     for (const [i, descriptor] of descriptors.entries()) {
       if (descriptor) Reflect.defineProperty(globalThis, FETCH_GLOBALS[i], descriptor);

@@ -158,10 +158,8 @@ export class TapeReader implements Tree {
 
   #leaf(at: number, kind: number): DataNode {
     if (kind !== DOCTYPE) return new DataNode(kind === COMMENT ? 'comment' : 'text', this.#textOf(at, kind));
-    const [name, publicId, systemId] = this.#tape.strings.slice(
-      this.#tape.cells[at + START],
-      this.#tape.cells[at + START] + 3,
-    );
+    const start = this.#tape.cells[at + START];
+    const [name, publicId, systemId] = this.#tape.strings.slice(start, start + 3);
     return doctypeNode(name, publicId, systemId);
   }
 
