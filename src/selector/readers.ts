@@ -2,7 +2,7 @@ import { isAbsolute } from './plain-url.js';
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';
-import { isElement, type Node, type Sieve } from './tree/nodes.js';
+import { type Element, isElement, type Node, type Sieve } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
 import { findElements, isOnTape } from './tree/walk.js';
@@ -34,28 +34,31 @@ export function attributeReader(attribute: string): Reader {
   };
 }
 
-/** The `href` of each link in a node, itself included. */
-function hrefsIn(root: Node): string[] {
-  return (
-    (isOnTape(root) ? root.tree.valuesIn(root.place, ANCHORS, HREF.lower) : undefined) ??
-    findElements(root, (element) => ANCHOR.isTagOf(element), Infinity, ANCHORS).flatMap((a) => HREF.valueIn(a) ?? [])
-  );
+/** Gives `isLast` the `href` of each link in a node, itself included, until it returns true. */
+function visitHrefs(root: Node, isLast: (href: string) => boolean): void {
+  const ofElement = (element: Element): boolean => {
+    const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
+    return href !== undefined && isLast(href);
+  };
+  if (isOnTape(root)) root.tree.findByValue(root.place, { attribute: HREF.lower, ofValue: isLast, ofElement }, ANCHORS);
+  else findElements(root, ofElement, 1);
 }
 
 /** The absolute URLs of the first `limit` links in a node. */
 export function readLinks(root: Node, source: Source, limit: number): string[] {
   const links: string[] = [];
-  for (const href of hrefsIn(root)) {
+  visitHrefs(root, (href) => {
     const url = source.resolve(href);
-    if (url !== null && links.push(url) >= limit) break;
-  }
+    return url !== null && links.push(url) >= limit;
+  });
   return links;
 }
 
 /** Adds the http and https URLs that the links in a node lead to, without their fragments. */
 export function addTargets(root: Node, source: Source, targets: Set<string>): void {
-  for (const href of hrefsIn(root)) {
+  visitHrefs(root, (href) => {
     const url = source.resolver.target(href);
     if (url !== null && !targets.has(url) && isAbsolute(url)) targets.add(url);
-  }
+    return false;
+  });
 }

@@ -34,11 +34,18 @@ export interface Sieve {
   readonly mention: string | undefined;
 }
 
+/** One test of an attribute in two forms: of its value, and of an element that may have it. */
+export interface ValueTests {
+  readonly attribute: string;
+  readonly ofValue: (value: string) => boolean;
+  readonly ofElement: (element: Element) => boolean;
+}
+
 /** The parsed document behind `HtmlElement` and `RootNode`, which know their `place` in it and ask it for the rest. */
 export interface Tree {
   readonly source: string;
   readonly hasBase: boolean;
-  /** Whether `find`, `valuesIn` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
+  /** Whether `find`, `findByValue` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
   isIntact: boolean;
   /** Where an element's attributes begin in the source. */
   attributesAt(element: number): number;
@@ -46,8 +53,8 @@ export interface Tree {
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
   find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[];
-  /** An attribute of each element that a sieve lets through; undefined unless all can be read without their nodes. */
-  valuesIn(scope: number, sieve: Sieve, attribute: string): string[] | undefined;
+  /** `find` with a limit of one. Where the source has an element's attribute as it is, its node is not made. */
+  findByValue(scope: number, tests: ValueTests, sieve: Sieve): void;
   /** An element's markup, if the source has it just as it would be written out. */
   verbatim(element: number): string | undefined;
 }

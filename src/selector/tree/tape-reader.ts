@@ -1,7 +1,16 @@
 import { foreignContent, type Token } from 'parse5';
 import { type Attribute, findAttribute, readAttributes } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
-import { DataNode, type Element, HtmlElement, type Node, RootNode, type Sieve, type Tree } from './nodes.js';
+import {
+  DataNode,
+  type Element,
+  HtmlElement,
+  type Node,
+  RootNode,
+  type Sieve,
+  type Tree,
+  type ValueTests,
+} from './nodes.js';
 import { TapeSearch } from './tape-search.js';
 import {
   CELLS,
@@ -113,16 +122,17 @@ export class TapeReader implements Tree {
     return found;
   }
 
-  valuesIn(scope: number, sieve: Sieve, attribute: string): string[] | undefined {
+  findByValue(scope: number, { attribute, ofValue, ofElement }: ValueTests, sieve: Sieve): void {
     const tape = this.#tape;
     const search = new TapeSearch(tape, scope, sieve);
-    const values: string[] = [];
     for (let at = search.next(); at !== 0; at = search.next()) {
-      if (tape.kindOf(at) !== HTML_ELEMENT || tape.lists?.has(at)) return undefined;
+      if (tape.kindOf(at) !== HTML_ELEMENT || tape.lists?.has(at)) {
+        if (ofElement(this.#branch(at) as HtmlElement)) return;
+        continue;
+      }
       const value = findAttribute(tape.source, this.attributesAt(at), attribute);
-      if (value !== undefined) values.push(value);
+      if (value !== undefined && ofValue(value)) return;
     }
-    return values;
   }
 
   verbatim(element: number): string | undefined {
