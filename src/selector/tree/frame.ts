@@ -8,6 +8,10 @@ import { TapeAdapter } from './tree-adapter.js';
 /** The last token of the frame that has come. */
 const Step = { none: 0, doctype: 1, html: 2, head: 3, headEnd: 4, body: 5, bodyEnd: 6, htmlEnd: 7 } as const;
 
+/** The tag that is due after each step. */
+const START_AFTER: Record<number, string> = { [Step.doctype]: 'html', [Step.html]: 'head', [Step.headEnd]: 'body' };
+const END_AFTER: Record<number, string> = { [Step.head]: 'head', [Step.body]: 'body', [Step.bodyEnd]: 'html' };
+
 /**
  * Builds a page's frame for as long as that is `<!doctype html><html><head></head><body></body></html>`, so that a tidy
  * page never starts the full rules. Each method that is given a token says whether it was the one due.
@@ -47,8 +51,7 @@ export class Frame {
 
   startTag(tag: Tag, start: number): boolean {
     const step = this.#step;
-    if (tag.name !== (step === Step.doctype ? 'html' : step === Step.html ? 'head' : step === Step.headEnd && 'body'))
-      return false;
+    if (tag.name !== START_AFTER[step]) return false;
     const element = this.#adapter.createAt(tag, html.NS.HTML, start);
     this.#tape.append(this.current, element);
     this.current = element;
@@ -60,8 +63,7 @@ export class Frame {
   /** The body stays open after its end tag. */
   endTag({ name }: Tag): boolean {
     const step = this.#step;
-    if (name !== (step === Step.head ? 'head' : step === Step.body ? 'body' : step === Step.bodyEnd && 'html'))
-      return false;
+    if (name !== END_AFTER[step]) return false;
     if (step === Step.head) this.current = this.#html;
     return this.#advance();
   }
