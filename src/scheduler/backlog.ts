@@ -85,7 +85,7 @@ export class Backlog {
 
   /** Removes a request that has ended, whether it was out or still queued. */
   remove(entry: Entry): void {
-    if (entry.isOut) this.#setOut(entry, false);
+    if (this.out.has(entry.key)) this.#setOut(entry, false);
     else {
       this.hosts.remove(entry);
       this.#unlist(entry);
@@ -172,7 +172,6 @@ export class Backlog {
   }
 
   #setOut(entry: Entry, isOut: boolean): void {
-    entry.isOut = isOut;
     if (isOut) this.out.set(entry.key, entry);
     else this.out.delete(entry.key);
     if (entry.revisit) this.#revisitsOut += isOut ? 1 : -1;

@@ -26,7 +26,6 @@ export interface Entry extends Rank {
   readonly revisit: boolean;
   /** Not to be handed out before this time; 0 for at once. */
   due: number;
-  isOut: boolean;
   /** The key of the page that it ended on, once it has asked to deliver that. */
   finalKey: string | undefined;
   /** Whether it has the right to deliver the page of its own key. */
@@ -51,7 +50,6 @@ export function newEntry(request: Request, { tier, score, sequence }: Rank, due 
     score,
     sequence,
     due,
-    isOut: false,
     finalKey: undefined,
     claimsItself: false,
     heapIndex: -1,

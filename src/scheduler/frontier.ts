@@ -146,7 +146,7 @@ export class Frontier {
   /** Spares a page's own request, which has nothing left to do once a redirect has delivered the page. */
   #dropIfDelivered(key: string, url: string): void {
     const entry = this.backlog.find(key);
-    if (!entry || entry.isOut || entry.revisit || !(this.ledger.getMark(key) & DELIVERED)) return;
+    if (!entry || this.backlog.out.has(key) || entry.revisit || !(this.ledger.getMark(key) & DELIVERED)) return;
     this.backlog.remove(entry);
     this.ledger.ended(entry, undefined, false);
     this.#flag(key, 0, url);
@@ -174,7 +174,7 @@ export class Frontier {
       this.count(`depth:${depth}`);
     }
     const entry = this.backlog.find(key);
-    if (entry && !entry.isOut) this.backlog.lower(entry, depth);
+    if (entry && !this.backlog.out.has(key)) this.backlog.lower(entry, depth);
     this.ledger.setMark(key, markOf(depth, mark), url);
     return markOf(depth, mark);
   }
