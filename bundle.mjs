@@ -9,7 +9,7 @@ const ENTRIES = [
   'cli/with-sitemaps',
   'loader/register',
   'loader/hooks',
-  'workers/worker',
+  'engine/workers/worker',
 ];
 
 // Node takes longer to find and link some two hundred small modules than to crawl a page, so they are gathered into a few.

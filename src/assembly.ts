@@ -1,17 +1,17 @@
 import type { Downloader, MaybePromise, PageProcessor, Pipeline, SpiderListener } from './core/contracts.js';
-import { Crawl } from './core/crawl.js';
-import type { Expectations } from './core/expectations.js';
+import { Crawl } from './engine/crawl.js';
+import type { Expectations } from './engine/commit/expectations.js';
 import type { Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
 import type { AcknowledgingScheduler } from './core/scheduling.js';
 import type { Site } from './core/site.js';
-import type { Start } from './core/start.js';
-import { createStep, processWith } from './core/step.js';
+import type { Start } from './engine/start.js';
+import { createStep, processWith } from './engine/step.js';
 import { Task } from './core/task.js';
 import type { Downloaders } from './downloader/downloaders.js';
-import { createPolicies } from './downloader/policies.js';
-import type { Parent } from './workers/worker-handle.js';
-import { type WorkerOptions, WorkerPool } from './workers/worker-pool.js';
+import { createPolicies } from './engine/policies.js';
+import type { Parent } from './engine/workers/worker-handle.js';
+import { type WorkerOptions, WorkerPool } from './engine/workers/worker-pool.js';
 
 /** All that a Spider has been told. Each setting is described at its setter. */
 export interface Recipe {

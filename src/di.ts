@@ -4,7 +4,7 @@ import { badValue } from './core/checks.js';
 import { Downloader, PageProcessor, Pipeline, Scheduler } from './core/contracts.js';
 import { UsageError } from './core/errors.js';
 import { Logger } from './core/logger.js';
-import { messageOf } from './selector/errors.js';
+import { messageOf } from './base/errors.js';
 import { Spider } from './spider.js';
 import { Database } from './storage/database.js';
 

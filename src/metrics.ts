@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { checkInteger } from './core/checks.js';
 import type { CrawlCounts } from './core/stats.js';
-import { messageOf, SilklineError } from './selector/errors.js';
+import { messageOf, SilklineError } from './base/errors.js';
 import type { Spider } from './spider.js';
 
 /** A running metrics endpoint. It does not keep the process alive. */

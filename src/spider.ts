@@ -2,24 +2,24 @@ import { workerData } from 'node:worker_threads';
 import { assemble, type Recipe } from './assembly.js';
 import { badValue, checkInteger, checkTime, having } from './core/checks.js';
 import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
-import type { Crawl } from './core/crawl.js';
+import type { Crawl } from './engine/crawl.js';
 import { type PageError, UsageError } from './core/errors.js';
-import { checkExpectations, type Expectations } from './core/expectations.js';
-import { ItemChannel } from './core/item-channel.js';
+import { checkExpectations, type Expectations } from './engine/commit/expectations.js';
+import { ItemChannel } from './engine/commit/item-channel.js';
 import { createLogger, type Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
 import type { ResultItems } from './core/result-items.js';
 import { isAcknowledging } from './core/scheduling.js';
 import { Site } from './core/site.js';
-import { requestOf, type Start, startOf, startsOf } from './core/start.js';
+import { requestOf, type Start, startOf, startsOf } from './engine/start.js';
 import { type CrawlCounts, countsOf, type Stats } from './core/stats.js';
 import { Downloaders } from './downloader/downloaders.js';
 import { ConsolePipeline } from './pipeline/console-pipeline.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
 import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
-import { messageOf } from './selector/errors.js';
-import type { Parent } from './workers/worker-handle.js';
-import { checkWorkerOptions, type WorkerOptions } from './workers/worker-pool.js';
+import { messageOf } from './base/errors.js';
+import type { Parent } from './engine/workers/worker-handle.js';
+import { checkWorkerOptions, type WorkerOptions } from './engine/workers/worker-pool.js';
 
 const DEFAULTS = {
   threads: 1,

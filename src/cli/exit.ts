@@ -1,6 +1,6 @@
 import type { Stats } from '../core/stats.js';
 import { positionOf } from '../loader/position.js';
-import { messageOf, SilklineError } from '../selector/errors.js';
+import { messageOf, SilklineError } from '../base/errors.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, gaps: 3, interrupted: 130 } as const;
 

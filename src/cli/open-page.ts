@@ -3,10 +3,11 @@ import { extname } from 'node:path';
 import { UsageError } from '../core/errors.js';
 import { Page } from '../core/page.js';
 import { Request } from '../core/request.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { Spider } from '../spider.js';
-import { blaming, refuse } from './flag-checks.js';
-import type { FetchFlags } from './flags.js';
+import { blaming } from '../core/checks.js';
+import { refuse } from './flag-checks.js';
+import type { FetchFlags } from './flags/fetching.js';
 import { applyFetchFlags } from './setup/fetching.js';
 import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from './setup/url-check.js';
 

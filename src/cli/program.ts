@@ -1,8 +1,11 @@
 import { Command, CommanderError, Option } from 'commander';
 import { UsageError } from '../core/errors.js';
-import { VERSION } from '../core/own-package.js';
+import { VERSION } from '../base/own-package.js';
 import { EXIT } from './exit.js';
-import { addCrawlFlags, addFetchFlags, addRowFlags, nonEmpty, whole } from './flags.js';
+import { addCrawlFlags } from './flags.js';
+import { addFetchFlags } from './flags/fetching.js';
+import { addRowFlags } from './flags/rows.js';
+import { nonEmpty, whole } from './flags/values.js';
 import type { Terminal } from './terminal.js';
 
 /** What other crawlers call a flag. Spelling alone would not lead from theirs to ours. */

@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { printable } from '../core/logger.js';
 import type { Page } from '../core/page.js';
 import { Selectable } from '../selector/selectable.js';
-import { compilePick } from './pick.js';
+import { compilePick } from '../processor/site/pick.js';
 import { count } from './show/numbers.js';
 import type { Terminal } from './terminal.js';
 

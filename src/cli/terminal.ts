@@ -1,5 +1,5 @@
 import { printable } from '../core/logger.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 

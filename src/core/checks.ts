@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { labelToName } from '@exodus/bytes/encoding.js';
+import { messageOf } from '../base/errors.js';
 import { UsageError } from './errors.js';
 
 /** The longest delay that a timer can hold, about 24 days. */
@@ -60,4 +61,13 @@ export function checkOptionNames(owner: string, options: object, known: readonly
 export function having<T>(component: T, name: string, method: keyof T & string): T {
   if (typeof component?.[method] === 'function') return component;
   throw badValue(name, `an object with a ${method} method`, component);
+}
+
+/** Puts a setting's name before whatever `use` finds wrong with its value. */
+export function blaming<T>(setting: string, use: () => T): T {
+  try {
+    return use();
+  } catch (cause) {
+    throw new UsageError(`${setting}: ${messageOf(cause)}`, { cause });
+  }
 }

@@ -26,7 +26,28 @@ export abstract class PageProcessor {
 export abstract class Downloader {
   /** A `PageError` says whether it is worth a retry, a `SkipError` skips the request, and any other throw is retried. */
   abstract download(request: Request, task: Task): MaybePromise<Page>;
+  /** A page that `download` returned was refused later, by a middleware or the processor, which threw `error`. */
+  discard?(page: Page, error: unknown): MaybePromise<unknown>;
   /** Frees connections. The downloader may be used again afterwards. */
+  close?(): MaybePromise<unknown>;
+}
+
+/** Sends a request on through the rest of the middleware, and then the downloader. */
+export type Next = (request: Request) => Promise<Page>;
+
+/** Stands between the scheduler and the downloader, on the main thread. The first one added is outermost. */
+export abstract class Middleware {
+  /**
+   * Runs once for each attempt and each hop, with answers of any status. It may pass on a changed clone, return a Page
+   * of its own, or call `next` several times. A `SkipError` skips the request, a `RetryLaterError` or `BlockedError`
+   * queues it again, and any other throw fails it.
+   */
+  abstract intercept(request: Request, next: Next, task: Task): MaybePromise<Page>;
+  /** Before any fetch. A throw stops the crawl. `task` is the one that `intercept` will get. */
+  open?(task: Task): MaybePromise<unknown>;
+  /** A page that `intercept` returned was refused later, by a middleware or the processor, which threw `error`. */
+  discard?(page: Page, error: unknown): MaybePromise<unknown>;
+  /** When the crawl has ended, if `open` had succeeded. */
   close?(): MaybePromise<unknown>;
 }
 

@@ -1,4 +1,4 @@
-import { messageOf, SilklineError } from '../selector/errors.js';
+import { messageOf, SilklineError } from '../base/errors.js';
 
 /** A URL, option or call that cannot be used as given. */
 export class UsageError extends SilklineError {
@@ -10,17 +10,39 @@ export class UsageError extends SilklineError {
 /** The crawl's stored state cannot be opened, read or written. It stops the crawl and fails no page. */
 export class StateError extends SilklineError {}
 
+/** Settings for `RetryLaterError` and `BlockedError`. */
+export interface RetryLaterOptions extends ErrorOptions {
+  /** Milliseconds until the next attempt. Default: the Site's backoff. */
+  delay?: number;
+  /** With false, the attempt counts as none of the request's retries. Default: true. */
+  spendsRetry?: boolean;
+}
+
 /**
- * Thrown by a pipeline whose store is away: the crawl waits, then calls the pipeline again.
- * Thrown by a processor, it has the page downloaded again, as one of its retries.
+ * Thrown by a middleware or a processor, it sends the request back to the queue.
+ * Thrown by a pipeline whose store is away, it makes the crawl wait and then call the pipeline again.
  */
 export class RetryLaterError extends SilklineError {
-  constructor(message = 'try again later', options?: ErrorOptions) {
+  readonly delay: number | undefined;
+  readonly spendsRetry: boolean;
+
+  constructor(message = 'try again later', options: RetryLaterOptions = {}) {
     super('RETRY_LATER', message, options);
+    this.delay = options.delay;
+    this.spendsRetry = options.spendsRetry ?? true;
   }
 }
 
-/** Thrown by a downloader that declines a request on purpose. The request is counted as skipped for `reason`. */
+/** The site refused this visitor. The answer's cookies are undone, and its proxy or else its host gets a rest. */
+export class BlockedError extends RetryLaterError {
+  override readonly code = 'BLOCKED';
+
+  constructor(message = 'the site has blocked the request', options?: RetryLaterOptions) {
+    super(message, options);
+  }
+}
+
+/** Thrown by a downloader or middleware that declines a request on purpose. The request is counted as skipped for `reason`. */
 export class SkipError extends SilklineError {
   constructor(
     readonly reason: string,
@@ -35,12 +57,15 @@ export interface PageErrorOptions extends ErrorOptions {
   status?: number;
   /** Whether another attempt could succeed. Default: false. */
   retryable?: boolean;
+  /** True if the request cannot have reached the server, so that even a POST may be sent again. Default: false. */
+  unsent?: boolean;
 }
 
 /** Why one page failed. Listeners receive it, and `code` groups failures in the statistics. */
 export class PageError extends SilklineError {
   readonly status: number | undefined;
   readonly retryable: boolean;
+  readonly unsent: boolean;
 
   constructor(
     code: string,
@@ -51,12 +76,13 @@ export class PageError extends SilklineError {
     super(code, `${url}: ${problem}`, 'cause' in options ? { cause: options.cause } : undefined);
     this.status = options.status;
     this.retryable = options.retryable ?? false;
+    this.unsent = options.unsent ?? false;
   }
 }
 
 /** Names the page and the stage for anything that was thrown. One of our own errors keeps its code. */
 export function failureIn(
-  stage: 'downloader' | 'processor' | 'pipeline' | 'scheduler',
+  stage: 'middleware' | 'downloader' | 'processor' | 'pipeline' | 'scheduler',
   url: string,
   cause: unknown,
 ): PageError {

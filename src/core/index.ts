@@ -1,7 +1,8 @@
-export { Downloader, PageProcessor, Pipeline, Scheduler } from './contracts.js';
-export type { Checkpoint, FlushResult, MaybePromise, SpiderListener } from './contracts.js';
-export { PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
-export type { Expectations } from './expectations.js';
+export { SilklineError } from '../base/errors.js';
+export { Downloader, Middleware, PageProcessor, Pipeline, Scheduler } from './contracts.js';
+export type { Checkpoint, FlushResult, MaybePromise, Next, SpiderListener } from './contracts.js';
+export { BlockedError, PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
+export { type FormOptions, formRequest } from './form/form-request.js';
 export { createLogger, Logger, type LoggerOptions } from './logger.js';
 export { Page, type PageInit, type ResponseHeaders, type SavedFile } from './page.js';
 export { type FormFields, HttpRequestBody } from './request-body.js';

@@ -1,5 +1,5 @@
 import type winston from 'winston';
-import { onFirstUse } from '../selector/on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 import { badValue } from './checks.js';
 
 const loadWinston = onFirstUse<typeof winston>('winston');

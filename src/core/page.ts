@@ -1,8 +1,8 @@
 import type { CheerioAPI } from 'cheerio';
 import { Html, Json, PlainText, Selectable } from '../selector/index.js';
-import { charsetOf, decode } from './charset.js';
+import { charsetOf, decode } from './web/charset.js';
 import { badValue } from './checks.js';
-import { Links } from './links.js';
+import { Links } from './web/links.js';
 import type { Redirect } from './request-data.js';
 import { Request } from './request.js';
 import { type ItemLabel, ResultItems } from './result-items.js';
@@ -32,6 +32,12 @@ export interface PageInit {
   sentAt?: number;
   /** Whether the answer came from a loopback, private or link-local address. */
   privateAddress?: boolean;
+  /** The proxy that the answer came through, without its password. */
+  proxy?: string;
+  /** Whether the body came from a cache. */
+  fromCache?: boolean;
+  /** The answer as it crossed the network, where that differs: a 304 behind a cached page, or null if nothing did. */
+  received?: { status: number; bytes: number } | null;
 }
 
 /** One answer, and what a processor takes from it. It is decoded and parsed on first use. */
@@ -83,6 +89,11 @@ export class Page {
   /** Whether the page was processed before, and is back because a shorter path to it turned up. */
   isRevisit(): boolean {
     return this.#request.revisit;
+  }
+
+  /** Whether the body came from the cache, with or without the server's confirming it. */
+  isFromCache(): boolean {
+    return this.init.fromCache ?? false;
   }
 
   getStatusCode(): number {

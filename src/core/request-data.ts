@@ -16,6 +16,7 @@ export interface RequestData {
   headers?: Record<string, string>;
   cookies?: Record<string, string>;
   priority?: number;
+  idempotent?: boolean;
   charset?: string;
   binary?: boolean;
   downloader?: string;

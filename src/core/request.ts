@@ -1,10 +1,19 @@
-import { type Address, parseAddress, showUrl } from './address.js';
+import { type Address, parseAddress, showUrl } from './web/address.js';
 import { badValue, checkCharset, checkCookie, checkHeader, checkNumber } from './checks.js';
 import { UsageError } from './errors.js';
 import { HttpRequestBody } from './request-body.js';
 import type { RequestData } from './request-data.js';
 
 const NONE: Readonly<Record<string, string>> = Object.freeze({});
+const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
+
+/** What bounds the download of a request that is never queued, such as one given to `task.fetch`. */
+export interface Transfer {
+  /** What comes after this many bytes is left unread, and is no error. */
+  firstBytes?: number;
+  /** Aborting it gives the download up. */
+  signal?: AbortSignal;
+}
 
 /** A URL to fetch, how to fetch it, and the extras that travel with it to the processor. Setters chain. */
 export class Request {
@@ -16,6 +25,8 @@ export class Request {
   revisit = false;
   /** What the Site and the cookie jar add to this attempt, under lower-case names. It is never stored. */
   siteHeaders = NONE;
+  /** A clone shares it. It is never stored. */
+  transfer: Transfer | undefined;
   #address: Address | undefined;
 
   constructor(url: string | RequestData = '', address?: Address) {
@@ -38,6 +49,7 @@ export class Request {
     const copy = new Request({ ...this.data, extras: { ...this.data.extras } }, this.#address);
     copy.key = this.key;
     copy.revisit = this.revisit;
+    copy.transfer = this.transfer;
     return copy;
   }
 
@@ -67,6 +79,17 @@ export class Request {
   setMethod(method: string): this {
     if (!/^[a-z-]+$/i.test(method)) throw badValue('a method', 'a word such as GET or POST', method);
     this.data.method = method.toUpperCase();
+    return this;
+  }
+
+  /** Whether sending the request twice does no harm. Default: true unless the method is POST or PATCH, or is unknown. */
+  isIdempotent(): boolean {
+    return this.data.idempotent ?? IDEMPOTENT_METHODS.has(this.getMethod());
+  }
+
+  /** With true, this POST may be sent again after a failure that the server may have acted on. */
+  setIdempotent(idempotent: boolean): this {
+    this.data.idempotent = idempotent;
     return this;
   }
 

@@ -1,6 +1,6 @@
-import { parseAddress } from './address.js';
+import { parseAddress } from './web/address.js';
 import { badValue, checkCharset, checkCookie, checkHeader, checkInteger, checkTime } from './checks.js';
-import { VERSION } from './own-package.js';
+import { VERSION } from '../base/own-package.js';
 
 /** A cookie given to a Site. With no domain it goes where the Site's headers go. */
 export interface SiteCookie {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CookieJar } from './cookie-jar.js';
+import { CookieJar } from './web/cookie-jar.js';
 import { createLogger, type Logger } from './logger.js';
 import { Site } from './site.js';
 

@@ -4,7 +4,7 @@ import type { Downloader } from '../core/contracts.js';
 import { failureIn, PageError } from '../core/errors.js';
 import type { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
-import { isAccepted } from '../core/step.js';
+import { isAccepted } from '../core/web/status.js';
 import type { Task } from '../core/task.js';
 import { checkSelector } from '../selector/check.js';
 import { AxiosDownloader } from './axios-downloader.js';

@@ -7,7 +7,6 @@ import type { Task } from '../core/task.js';
 import { AxiosDownloader } from './axios-downloader.js';
 import { BrowserDownloader } from './browser-downloader.js';
 import { CacheStore } from './cache/cache-store.js';
-import { PartialRequest } from './http/inner-requests.js';
 import { isPublicOnly } from './http/private-address.js';
 
 const MODES = ['revalidate', 'replay', 'offline'] as const;
@@ -51,7 +50,7 @@ export class CachingDownloader implements Downloader {
     if (stored && this.#mode !== 'revalidate') return replayed(stored);
     if (this.#mode === 'offline') {
       // With no network, no robots.txt can be offended.
-      if (request instanceof PartialRequest) return replayed({ status: 404 });
+      if (request.transfer?.firstBytes !== undefined) return replayed({ status: 404 });
       throw new PageError('NOT_CACHED', url, 'it is not in the cache, and the cache is offline');
     }
     const conditions = stored && this.#conditions(request, stored);
@@ -92,7 +91,7 @@ export class CachingDownloader implements Downloader {
       cookies,
       waitFor,
       this.#renders(request),
-      request instanceof PartialRequest,
+      request.transfer?.firstBytes !== undefined,
     ];
   }
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { compileFunction } from 'node:vm';
 import type * as Oxc from 'oxc-transform';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { showPath } from './position.js';
-import { onFirstUse } from '../selector/on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 
 const oxc = onFirstUse<typeof Oxc>('oxc-transform');
 

@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import type { ContainerModule } from 'inversify';
 import type { PageProcessor } from '../core/contracts.js';
 import { UsageError } from '../core/errors.js';
-import { messageOf, SilklineError } from '../selector/errors.js';
+import { messageOf, SilklineError } from '../base/errors.js';
 import { Spider } from '../spider.js';
 import { positionOf, showPath } from './position.js';
 import { needsCompiling, sourceFileFor } from './resolution.js';

@@ -1,5 +1,5 @@
 import Module from 'node:module';
-import { ownFile } from '../core/own-package.js';
+import { ownFile } from '../base/own-package.js';
 import * as hooks from './hooks.js';
 import { hookRequire } from './require-hooks.js';
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ownFile } from '../core/own-package.js';
+import { ownFile } from '../base/own-package.js';
 
 const OWN_FOLDER = fileURLToPath(ownFile('dist/'));
 

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import type { Checkpoint, FlushResult, Pipeline } from '../core/contracts.js';
 import type { PageRef, ResultItems } from '../core/result-items.js';
 import { newRun, type Run, type Task } from '../core/task.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { csvOf, spoolLineOf } from './csv-rendering.js';
 import { readIfPresent, syncFolder, writeWhole } from './durable-files.js';
 import { type FileCheckpoint, OutputFile } from './output-file.js';

@@ -1,5 +1,5 @@
 import type { Fields } from '../core/result-items.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { Selectable } from '../selector/index.js';
 
 const MAX_NESTING = 500;

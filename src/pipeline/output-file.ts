@@ -4,7 +4,7 @@ import { type FileHandle, mkdir, open, rm, truncate, writeFile } from 'node:fs/p
 import { dirname } from 'node:path';
 import type { Checkpoint } from '../core/contracts.js';
 import type { Run } from '../core/task.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { readIfPresent, syncFolder } from './durable-files.js';
 import { lockOutput, outputInUse } from './output-lock.js';
 import { outputExists, realPathOf, writingTo } from './output-path.js';

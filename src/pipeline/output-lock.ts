@@ -1,6 +1,6 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import type { Run } from '../core/task.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { FileLock } from '../storage/file-lock.js';
 
 /**

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { badValue, checkOptionNames } from '../core/checks.js';
-import { messageOf, SilklineError } from '../selector/errors.js';
+import { messageOf, SilklineError } from '../base/errors.js';
 
 /** The options of an output that is one file. */
 export interface FileOutputOptions {

@@ -4,7 +4,7 @@ import type { Checkpoint, FlushResult, Pipeline } from '../core/contracts.js';
 import { RetryLaterError } from '../core/errors.js';
 import type { PageRef, ResultItems } from '../core/result-items.js';
 import type { Run, Task } from '../core/task.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 import { checkRedisName, parseRedisUrl } from '../storage/redis-url.js';
 import { RedisAwayError, RedisConnection, RedisScript } from '../storage/redis.js';
 import { toJsonLine } from './json-line.js';

@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { badValue } from '../core/checks.js';
 import type { MaybePromise, Pipeline } from '../core/contracts.js';
 import type { ResultItems } from '../core/result-items.js';
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 
 const LISTED_ISSUES = 5;
 

@@ -1,5 +1,4 @@
 export { CompositePageProcessor, type SubPageProcessor } from './composite-page-processor.js';
-export { type FormOptions, formRequest } from './form/form-request.js';
 export { LinkRules, type LinkRulesOptions } from './link-rules.js';
 export type {
   AfterExtractor,
@@ -20,5 +19,6 @@ export { ComboExtract, ExtractBy, ExtractByUrl, Formatter, HelpUrl, TargetUrl } 
 export { ModelPageProcessor } from './model/model-processor.js';
 export { PatternProcessor } from './pattern-processor.js';
 export { SimplePageProcessor } from './simple-page-processor.js';
+export { SiteProcessor, type SiteProcessorOptions } from './site/site-processor.js';
 export { SitemapProcessor } from './sitemap/sitemap-processor.js';
 export type { UrlPattern } from './url-pattern.js';

@@ -1,4 +1,4 @@
-import { now } from '../core/clock.js';
+import { now } from '../base/clock.js';
 import type { Request } from '../core/request.js';
 import type { CrawlLimits, Idle } from '../core/scheduling.js';
 import { addCount } from '../core/stats.js';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { badValue } from '../core/checks.js';
 import type { Request } from '../core/request.js';
-import { detachPlain } from '../selector/detach.js';
+import { detachPlain } from '../base/detach.js';
 import type { SchedulerOptions } from './options.js';
 
 /** Gives a request's key: 96 bits of SHA-256, as 24 hex digits. Stored crawls depend on every detail of it. */

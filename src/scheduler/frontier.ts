@@ -1,4 +1,4 @@
-import { now } from '../core/clock.js';
+import { now } from '../base/clock.js';
 import { StateError } from '../core/errors.js';
 import { restarted } from '../core/request-data.js';
 import { Request } from '../core/request.js';

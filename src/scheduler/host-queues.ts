@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { now } from '../core/clock.js';
+import { now } from '../base/clock.js';
 import type { CrawlLimits, Pace } from '../core/scheduling.js';
 import { compareRanks, type Entry, type Rank, Tier } from './entry.js';
 import { EntryQueue } from './entry-queue.js';

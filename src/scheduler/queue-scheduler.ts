@@ -1,5 +1,5 @@
 import type { Checkpoint, MaybePromise } from '../core/contracts.js';
-import type { CookieChanges, CookieJar } from '../core/cookie-jar.js';
+import type { CookieChanges, CookieJar } from '../core/web/cookie-jar.js';
 import type { Request } from '../core/request.js';
 import type {
   AcknowledgingScheduler,

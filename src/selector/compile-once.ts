@@ -1,5 +1,6 @@
-import { detach } from './detach.js';
-import { messageOf, SelectorError } from './errors.js';
+import { detach } from '../base/detach.js';
+import { messageOf } from '../base/errors.js';
+import { SelectorError } from './errors.js';
 
 const CAPACITY = 1000;
 const LONGEST_QUOTED = 200;

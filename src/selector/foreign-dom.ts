@@ -1,7 +1,7 @@
 // Turndown and Readability need a W3C DOM, and both recurse through it.
 import type * as Readability from '@mozilla/readability';
 import type TurndownService from 'turndown';
-import { onFirstUse } from './on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 import type { Source } from './source.js';
 import { domhandler, type Element, isElement, type Node, XHTML } from './tree/nodes.js';
 import { outerHtml } from './tree/serialize.js';

@@ -1,6 +1,6 @@
 import type { CheerioAPI } from 'cheerio';
 import { mainContent } from './foreign-dom.js';
-import { readJsonLd, readOpenGraph } from './metadata.js';
+import { readJsonLd, readOpenGraph } from './content/structured-data.js';
 import { PlainText } from './plain-text.js';
 import { Selectable } from './selectable.js';
 import { type HtmlOptions, Source } from './source.js';

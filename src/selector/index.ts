@@ -1,5 +1,5 @@
 export { checkSelector } from './check.js';
-export { SelectorError, SilklineError } from './errors.js';
+export { SelectorError } from './errors.js';
 export { Html } from './html.js';
 export { Json } from './json.js';
 export { PlainText } from './plain-text.js';

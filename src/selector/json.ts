@@ -1,4 +1,4 @@
-import { SilklineError } from './errors.js';
+import { SilklineError } from '../base/errors.js';
 import { parseJson } from './json/exact-json.js';
 import { JsonText } from './json/json-path.js';
 import { Selectable } from './selectable.js';

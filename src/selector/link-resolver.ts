@@ -1,7 +1,7 @@
-import { Allowance } from './allowance.js';
-import { detach, detachPlain } from './detach.js';
-import { onFirstUse } from './on-first-use.js';
-import { isPlainUrl, originIn } from './plain-url.js';
+import { CacheBudget } from '../base/cache-budget.js';
+import { detach, detachPlain } from '../base/detach.js';
+import { onFirstUse } from '../base/on-first-use.js';
+import { isPlainUrl, originIn } from '../base/plain-url.js';
 
 type PercentEncode = (encoding: string, input: string, percentEncodeSet: string) => string;
 
@@ -27,7 +27,7 @@ interface Directory {
 }
 
 const directories = new Map<string, Directory>();
-const allowance = new Allowance();
+const budget = new CacheBudget();
 
 /** The absolute form of `href`, or null. Node 20's `URL.canParse` misjudges Latin-1 text once it is optimised. */
 export function absoluteUrl(href: string, base: string | undefined): string | null {
@@ -39,7 +39,7 @@ export function absoluteUrl(href: string, base: string | undefined): string | nu
 }
 
 function makeRoomFor(characters: number): void {
-  if (allowance.overflowsWith(characters)) directories.clear();
+  if (budget.overflowsWith(characters)) directories.clear();
 }
 
 function directoryAt(href: string): Directory {
@@ -105,7 +105,7 @@ export class LinkResolver {
     const { href: start, links } = (NAMES_A_ROOT.test(href) ? this.#root : this.#directory)!;
     const known = links.get(href);
     if (known !== undefined) {
-      allowance.hit();
+      budget.hit();
       return known;
     }
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));

@@ -1,4 +1,4 @@
-import { isAbsolute } from './plain-url.js';
+import { isAbsolute } from '../base/plain-url.js';
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';

@@ -1,6 +1,6 @@
 import { compileOnce } from './compile-once.js';
 import { compileCss } from './css/compile-css.js';
-import { detach } from './detach.js';
+import { detach } from '../base/detach.js';
 import { markdownOf } from './foreign-dom.js';
 import { compileJsonPath, JsonText } from './json/json-path.js';
 import { addTargets, attributeReader, CONTENT_READERS, readLinks } from './readers.js';

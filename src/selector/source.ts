@@ -1,6 +1,6 @@
 import type * as Cheerio from 'cheerio';
 import { absoluteUrl, LinkResolver } from './link-resolver.js';
-import { onFirstUse } from './on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
 import { outerHtml } from './tree/serialize.js';

@@ -1,4 +1,4 @@
-import { SilklineError } from '../selector/errors.js';
+import { SilklineError } from '../base/errors.js';
 
 /** A row of a result, by column name. */
 export type SqlRow = Record<string, unknown>;

@@ -5,7 +5,7 @@ import type { ConnectionOptions } from 'node:tls';
 import type { RedisOptions } from 'ioredis';
 import { badValue, checkOptionNames } from '../core/checks.js';
 import { UsageError } from '../core/errors.js';
-import { messageOf } from '../selector/errors.js';
+import { messageOf } from '../base/errors.js';
 
 /** Where a Redis is, as plain data for ioredis. */
 export interface RedisTarget {

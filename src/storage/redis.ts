@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type * as IoRedis from 'ioredis';
 import { StateError } from '../core/errors.js';
-import { messageOf } from '../selector/errors.js';
+import { messageOf } from '../base/errors.js';
 import type { RedisTarget } from './redis-url.js';
-import { onFirstUse } from '../selector/on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 
 const ioredis = onFirstUse<typeof IoRedis>('ioredis');
 

@@ -1,5 +1,5 @@
 import { RetryLaterError, UsageError } from '../core/errors.js';
-import { messageOf } from '../selector/errors.js';
+import { messageOf } from '../base/errors.js';
 import type { DatabaseUrl } from './database-url.js';
 import { type Connection, DatabaseError, type Driver, type SqlRow } from './driver.js';
 

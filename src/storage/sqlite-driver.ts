@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../selector/errors.js';
+import { messageOf } from '../base/errors.js';
 import { codeOf, type Connection, type Driver, exactInteger, type SqlRow } from './driver.js';
 import { isBusy, Sqlite, type SqliteValue } from './sqlite.js';
 

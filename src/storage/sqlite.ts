@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import type Libsql from 'libsql';
-import { onFirstUse } from '../selector/on-first-use.js';
+import { onFirstUse } from '../base/on-first-use.js';
 
 const libsql = onFirstUse<typeof Libsql>('libsql');
 

@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { UsageError } from '../../core/errors.js';
-import { ownFile } from '../../core/own-package.js';
-import type { CrawlFlags, RowFlags } from '../flags.js';
+import { ownFile } from '../../base/own-package.js';
+import type { CrawlFlags } from '../flags.js';
+import type { RowFlags } from '../flags/rows.js';
 import { runSession } from '../session.js';
 import { buildSpider } from '../setup/build-spider.js';
-import SiteProcessor from '../site-processor.js';
+import { SiteProcessor } from '../../processor/site/site-processor.js';
 import type { Terminal } from '../terminal.js';
 
 const MOST_AUTOMATIC_WORKERS = 4;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import { silklineDependency } from '../init/dependency.js';
 import { projectFiles } from '../init/templates.js';
 import { shellWord, type Terminal } from '../terminal.js';

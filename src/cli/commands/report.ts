@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, SilklineError } from '../../selector/errors.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 import { renderReport, REPORT_START } from '../report/render.js';
 import { storeAt, type StoreFlags } from '../store.js';
 import { type Terminal, writeStdout } from '../terminal.js';

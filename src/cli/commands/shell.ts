@@ -1,8 +1,8 @@
 import { EXIT } from '../exit.js';
-import { blaming } from '../flag-checks.js';
-import type { FetchFlags } from '../flags.js';
+import { blaming } from '../../core/checks.js';
+import type { FetchFlags } from '../flags/fetching.js';
 import { openPage } from '../open-page.js';
-import { compilePick } from '../pick.js';
+import { compilePick } from '../../processor/site/pick.js';
 import { printable } from '../../core/logger.js';
 import { type Terminal, writeStdout } from '../terminal.js';
 

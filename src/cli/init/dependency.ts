@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ownFile, VERSION } from '../../core/own-package.js';
+import { ownFile, VERSION } from '../../base/own-package.js';
 
 const ROOT = fileURLToPath(ownFile('.'));
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { parseAddress } from '../../core/address.js';
+import { parseAddress } from '../../core/web/address.js';
 import { UsageError } from '../../core/errors.js';
-import { ownFile } from '../../core/own-package.js';
+import { ownFile } from '../../base/own-package.js';
 import { createLogger } from '../../core/logger.js';
-import { Scope } from '../../core/scope.js';
+import { Scope } from '../../core/web/scope.js';
 import { loadSource, spiderOf } from '../../loader/load-spider.js';
 import type { Spider } from '../../spider.js';
 import type { CrawlFlags } from '../flags.js';

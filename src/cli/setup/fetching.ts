@@ -5,8 +5,9 @@ import type { Site } from '../../core/site.js';
 import type { AxiosDownloader } from '../../downloader/axios-downloader.js';
 import { checkSelector } from '../../selector/check.js';
 import type { Spider } from '../../spider.js';
-import { blaming, refuse } from '../flag-checks.js';
-import type { FetchFlags } from '../flags.js';
+import { blaming } from '../../core/checks.js';
+import { refuse } from '../flag-checks.js';
+import type { FetchFlags } from '../flags/fetching.js';
 
 /** Applies the flags that say how pages are fetched. The downloader is replaced only if one of them needs that. */
 export async function applyFetchFlags(spider: Spider, flags: FetchFlags): Promise<void> {

@@ -2,7 +2,8 @@ import type { Pipeline } from '../../core/contracts.js';
 import { UsageError } from '../../core/errors.js';
 import { JsonLinesPipeline } from '../../pipeline/json-lines-pipeline.js';
 import type { Spider } from '../../spider.js';
-import { blaming, refuse } from '../flag-checks.js';
+import { blaming } from '../../core/checks.js';
+import { refuse } from '../flag-checks.js';
 import type { CrawlFlags } from '../flags.js';
 
 type Kind = 'sql' | 'redis' | 'sqlite' | 'csv' | 'jsonl';

@@ -3,8 +3,10 @@ import { DuplicateRemovedScheduler } from '../../scheduler/duplicate-removed-sch
 import type { DurableSchedulerOptions } from '../../scheduler/options.js';
 import { QueueScheduler } from '../../scheduler/queue-scheduler.js';
 import type { Spider } from '../../spider.js';
-import { blaming, refuse } from '../flag-checks.js';
-import { type CrawlFlags, spell } from '../flags.js';
+import { blaming } from '../../core/checks.js';
+import { refuse } from '../flag-checks.js';
+import { type CrawlFlags } from '../flags.js';
+import { spell } from '../flags/values.js';
 
 const DEPTH_FLAGS = ['levelLimit', 'startDepth', 'order', 'depthPriority'] as const;
 const STATE_FLAGS = ['fresh', 'recrawl', 'retryFailed'] as const;

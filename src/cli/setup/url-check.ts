@@ -1,4 +1,4 @@
-import { MAX_URL_LENGTH } from '../../core/address.js';
+import { MAX_URL_LENGTH } from '../../core/web/address.js';
 
 const HOST_NAME = /^(?:(?:[\p{L}\d-]+\.)+\p{L}{2,}|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)/u;
 

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { UsageError } from '../../core/errors.js';
-import { messageOf } from '../../selector/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from './url-check.js';
 
 const DELIMITERS = ['\t', ';', ',', '|'];

@@ -1,6 +1,7 @@
 import type { Stats } from '../../core/stats.js';
 import { gapsIn } from '../exit.js';
-import type { CrawlFlags, RowFlags } from '../flags.js';
+import type { CrawlFlags } from '../flags.js';
+import type { RowFlags } from '../flags/rows.js';
 import { type Paint, shellWord } from '../terminal.js';
 import { countLines, totalsOf } from './counts.js';
 import { duration, ranked } from './numbers.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Browser, BrowserType } from 'playwright-core';
 import type { Logger } from '../../core/logger.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import { firstLineOf } from '../http/faults.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];

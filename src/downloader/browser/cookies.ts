@@ -1,8 +1,8 @@
 import type { BrowserContext, Cookie } from 'playwright-core';
 import { getDomain } from 'tldts';
-import type { CookieJar } from '../../core/cookie-jar.js';
+import type { CookieJar } from '../../core/web/cookie-jar.js';
 import type { Page } from '../../core/page.js';
-import { isWithin } from '../../core/scope.js';
+import { isWithin } from '../../core/web/scope.js';
 import type { Task } from '../../core/task.js';
 
 type NewCookie = Parameters<BrowserContext['addCookies']>[0][number];

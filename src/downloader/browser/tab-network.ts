@@ -1,14 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import type { Request as TabRequest, Route } from 'playwright-core';
-import { type Address, parseAddress } from '../../core/address.js';
+import { type Address, parseAddress } from '../../core/web/address.js';
 import type { Downloader } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { HttpRequestBody } from '../../core/request-body.js';
 import { Request } from '../../core/request.js';
-import { answerOf, unaccepted } from '../../core/step.js';
 import type { Task } from '../../core/task.js';
-import { AbortableRequest } from '../http/inner-requests.js';
-import { nextHop, targetOf } from '../policies/redirects.js';
+import { locationOf, nextHop, targetOf } from '../../core/web/redirects.js';
 
 /** They change nothing in the document. */
 const NOT_LOADED = new Set(['image', 'media', 'font']);
@@ -105,10 +103,11 @@ export class TabNetwork {
     const { signal } = this.#closing;
     const cookies: string[] = [];
     for (let request = first, hops = 0; !signal.aborted && hops <= this.task.getSite().settings.maxRedirects; hops++) {
-      const page = await this.http.download(new AbortableRequest(request.data, signal), this.task);
+      request.transfer = { signal };
+      const page = await this.http.download(request, this.task);
       if (request.address.origin.hostname === first.address.origin.hostname) cookies.push(...cookiesOf(page));
-      const outcome = unaccepted(page, answerOf(page, 0));
-      const target = outcome.kind === 'redirect' && targetOf(outcome.location, request.address.href);
+      const location = locationOf(page);
+      const target = location !== undefined && targetOf(location, request.address.href);
       if (!target) {
         if (page.getStatusCode() >= 300 && page.getStatusCode() < 400) break;
         return { page, cookies };

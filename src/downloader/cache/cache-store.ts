@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { PageError } from '../../core/errors.js';
 import type { Page, PageInit } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
-import { messageOf } from '../../selector/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { codeOf } from '../http/faults.js';
 
 const FORMAT = 1;

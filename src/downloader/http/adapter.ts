@@ -1,11 +1,11 @@
 import { STATUS_CODES } from 'node:http';
 import type { Agent } from 'node:https';
 import type * as Axios from 'axios';
-import { parseAddress } from '../../core/address.js';
+import { parseAddress } from '../../core/web/address.js';
 import { badValue } from '../../core/checks.js';
 import { PageError, UsageError } from '../../core/errors.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
-import { onFirstUse } from '../../selector/on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { Proxy, type ProxyScheme } from '../proxy/proxy.js';
 import type { TlsOptions } from './dialer.js';
 import type { Call, Reply } from './exchange.js';

@@ -1,5 +1,5 @@
 import type { Client } from 'undici';
-import { onFirstUse } from '../../selector/on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import type { Dialer, Route } from './dialer.js';
 import { forgiveSlips } from './leniency.js';
 

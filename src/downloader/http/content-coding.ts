@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import type * as Zlib from 'node:zlib';
-import { onFirstUse } from '../../selector/on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;

@@ -2,17 +2,16 @@ import { addAbortListener } from 'node:events';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Dispatcher } from 'undici';
-import type { Address } from '../../core/address.js';
-import { now } from '../../core/clock.js';
+import type { Address } from '../../core/web/address.js';
+import { now } from '../../base/clock.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
 import type { Site } from '../../core/site.js';
-import { isAccepted } from '../../core/step.js';
+import { isAccepted } from '../../core/web/status.js';
 import type { Connection, Connections } from './connections.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
-import { AbortableRequest, PartialRequest } from './inner-requests.js';
 import { headersOf } from './response-headers.js';
 import { apart, together } from './together.js';
 
@@ -73,8 +72,8 @@ class Exchange implements Dispatcher.DispatchHandler {
     const path = forwarded ? href : href.slice(origin.href.length);
     this.#connection = this.connections.take(call);
     this.#deadline = setTimeout(() => this.onError(timedOut(call.timeOut)), call.timeOut);
-    if (call.request instanceof AbortableRequest) {
-      const { signal } = call.request;
+    const signal = call.request.transfer?.signal;
+    if (signal) {
       this.#abortListener = addAbortListener(signal, () => this.onError(signal.reason));
     }
     // Nothing is pipelined behind it, so undici need not look for the next request when the head arrives.
@@ -95,12 +94,13 @@ class Exchange implements Dispatcher.DispatchHandler {
     const privateAddress = this.#connection.isPrivate;
     this.#reply = { status, headers, body: EMPTY, site, sentAt: this.#sentAt, privateAddress };
     if (method === 'HEAD' || status === 204 || status === 304) return true;
-    const isPartial = request instanceof PartialRequest;
+    const firstBytes = request.transfer?.firstBytes;
+    const isPartial = firstBytes !== undefined;
     this.#resume = resume;
     this.#codings = codingsOf(headers['content-encoding']);
     this.#toFile = request.data.saveTo !== undefined && isAccepted(status, request, site.settings);
     const allowed = this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
-    this.#limit = isPartial ? request.maxBytes : Math.max(allowed, request.data.roomFor ?? 0);
+    this.#limit = isPartial ? firstBytes : Math.max(allowed, request.data.roomFor ?? 0);
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
     if (isPartial || this.#toFile) {
       this.#mode = 'stream';
@@ -196,7 +196,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     let room = this.#limit;
     for await (const chunk of chunks) {
       if (chunk.length > room) {
-        if (!(this.call.request instanceof PartialRequest)) throw this.#tooLarge();
+        if (this.call.request.transfer?.firstBytes === undefined) throw this.#tooLarge();
         return yield chunk.subarray(0, room);
       }
       room -= chunk.length;

@@ -1,5 +1,5 @@
 import { PageError, SkipError } from '../../core/errors.js';
-import { messageOf, SilklineError } from '../../selector/errors.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 
 /** Every way in which a download fails, and whether another attempt could succeed. */
 const RETRYABLE = {

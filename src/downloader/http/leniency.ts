@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { onFirstUse } from '../../selector/on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 
 /** Slips of old servers that browsers forgive: odd bytes and folded lines in headers, bare LFs, and sloppy chunking. */
 const FORGIVEN = ['headers', 'optional_cr_before_lf', 'chunked_length', 'spaces_after_chunk_size'];

@@ -1,5 +1,5 @@
 import type { ResponseHeaders } from '../../core/page.js';
-import { withoutTrailingBlanks } from './latin1.js';
+import { withoutTrailingBlanks } from '../../core/web/latin1.js';
 
 const REMEMBERED = 64;
 

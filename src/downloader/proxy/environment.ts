@@ -1,8 +1,8 @@
 import { BlockList, isIP } from 'node:net';
-import type { Origin } from '../../core/address.js';
+import type { Origin } from '../../core/web/address.js';
 import { PageError } from '../../core/errors.js';
-import { isWithin } from '../../core/scope.js';
-import { messageOf } from '../../selector/errors.js';
+import { isWithin } from '../../core/web/scope.js';
+import { messageOf } from '../../base/errors.js';
 import { Proxy } from './proxy.js';
 
 type Exemption = (hostname: string, port: string) => boolean;

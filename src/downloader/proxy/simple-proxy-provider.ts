@@ -1,4 +1,4 @@
-import { now } from '../../core/clock.js';
+import { now } from '../../base/clock.js';
 import { UsageError } from '../../core/errors.js';
 import type { Page } from '../../core/page.js';
 import type { Task } from '../../core/task.js';

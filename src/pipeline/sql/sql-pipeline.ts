@@ -3,7 +3,7 @@ import type { FlushResult, Pipeline } from '../../core/contracts.js';
 import { RetryLaterError, UsageError } from '../../core/errors.js';
 import type { PageRef, ResultItems } from '../../core/result-items.js';
 import type { Task } from '../../core/task.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import { Database } from '../../storage/database.js';
 import { DatabaseError } from '../../storage/driver.js';
 import { type Row, rowOf } from './rows.js';

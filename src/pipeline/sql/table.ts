@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Logger } from '../../core/logger.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import type { Database } from '../../storage/database.js';
 import type { Transaction } from '../../storage/session.js';
 import { badField } from '../json-line.js';

@@ -1,6 +1,6 @@
 import { badValue, checkOptionNames } from '../../core/checks.js';
 import { UsageError } from '../../core/errors.js';
-import { onFirstUse } from '../../selector/on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import {
   type ComboExtractOptions,
   type ExtractByOptions,

@@ -1,6 +1,6 @@
 import type {} from 'reflect-metadata';
 import type { Page } from '../../core/page.js';
-import { messageOf, SilklineError } from '../../selector/errors.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 import type { Selectable } from '../../selector/selectable.js';
 import { type Converter, converterFor } from './converters.js';
 import type { FieldDeclaration } from './declarations.js';

@@ -3,7 +3,7 @@ import { UsageError } from '../../core/errors.js';
 import type { Page } from '../../core/page.js';
 import type { ResultItems } from '../../core/result-items.js';
 import type { Site } from '../../core/site.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import { matchedParts } from '../url-pattern.js';
 import type { ModelClass } from './contracts.js';
 import { keyOf, type Model, PageModel } from './page-model.js';

@@ -3,7 +3,7 @@ import type { Checkpoint, FlushResult, Pipeline } from '../../core/contracts.js'
 import { StateError, UsageError } from '../../core/errors.js';
 import type { Fields, PageRef, ResultItems } from '../../core/result-items.js';
 import type { Task } from '../../core/task.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import type { MultiPageModel } from './contracts.js';
 import { keyOf, type Model, type PageModel } from './page-model.js';
 

@@ -1,4 +1,4 @@
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 
 /** The protocol allows 50 MiB and 50,000 URLs a file, and no index within an index. Real sites go past all three. */
 export const MAX_BYTES = 64 * 2 ** 20;

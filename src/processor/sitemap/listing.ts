@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { Page } from '../../core/page.js';
-import { messageOf, SilklineError } from '../../selector/errors.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 import { addListed, MAX_BYTES, pastLimit } from './limits.js';
 import { type Listing, readXmlListing } from './xml-listing.js';
 

@@ -1,10 +1,10 @@
-import { parseAddress } from '../../core/address.js';
+import { parseAddress } from '../../core/web/address.js';
 import { badValue, having } from '../../core/checks.js';
 import type { MaybePromise, PageProcessor } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
 import { Site } from '../../core/site.js';
-import { SilklineError } from '../../selector/errors.js';
+import { SilklineError } from '../../base/errors.js';
 import { MAX_BYTES, MAX_INDEX_NESTING, pastLimit } from './limits.js';
 import { readListing, sitemapsIn } from './listing.js';
 

@@ -1,5 +1,5 @@
 import type { Handler } from 'htmlparser2';
-import { isAbsolute } from '../../selector/plain-url.js';
+import { isAbsolute } from '../../base/plain-url.js';
 import { addListed, MAX_ELEMENT_NESTING, pastLimit } from './limits.js';
 
 /** What one sitemap, index or feed lists. */

@@ -1,5 +1,5 @@
 import { badValue } from '../../core/checks.js';
-import type { CookieJar } from '../../core/cookie-jar.js';
+import type { CookieJar } from '../../core/web/cookie-jar.js';
 import { checkStorable } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';
 import type { Commit, CrawlLimits, CrawlState, OpenedCrawl } from '../../core/scheduling.js';

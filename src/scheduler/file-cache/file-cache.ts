@@ -1,6 +1,6 @@
 import { StateError } from '../../core/errors.js';
 import type { Checkpoint } from '../../core/contracts.js';
-import type { CookieJar } from '../../core/cookie-jar.js';
+import type { CookieJar } from '../../core/web/cookie-jar.js';
 import type { CrawlState } from '../../core/scheduling.js';
 import { newRun, type Run } from '../../core/task.js';
 import { Frontier } from '../frontier.js';

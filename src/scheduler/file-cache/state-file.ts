@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StateError } from '../../core/errors.js';
-import { messageOf } from '../../selector/errors.js';
+import { messageOf } from '../../base/errors.js';
 import { FileLock } from '../../storage/file-lock.js';
 import { Sqlite, type SqliteValue } from '../../storage/sqlite.js';
 

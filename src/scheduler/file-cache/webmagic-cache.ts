@@ -1,6 +1,6 @@
 import { createReadStream, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseAddress } from '../../core/address.js';
+import { parseAddress } from '../../core/web/address.js';
 import { StateError } from '../../core/errors.js';
 import { Request } from '../../core/request.js';
 import type { Task } from '../../core/task.js';

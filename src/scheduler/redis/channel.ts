@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CookieJar } from '../../core/cookie-jar.js';
+import type { CookieJar } from '../../core/web/cookie-jar.js';
 import { StateError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import type { CrawlLimits } from '../../core/scheduling.js';

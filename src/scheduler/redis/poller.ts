@@ -1,7 +1,7 @@
 import { StateError } from '../../core/errors.js';
 import type { Request } from '../../core/request.js';
 import type { Idle } from '../../core/scheduling.js';
-import { messageOf } from '../../selector/errors.js';
+import { messageOf } from '../../base/errors.js';
 import type { Fingerprinter } from '../fingerprint.js';
 import { startUrlsKey } from './keys.js';
 import type { RedisWorker } from './redis-worker.js';

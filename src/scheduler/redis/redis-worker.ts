@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { CookieJar } from '../../core/cookie-jar.js';
+import type { CookieJar } from '../../core/web/cookie-jar.js';
 import type { Logger } from '../../core/logger.js';
 import { checkStorable, type RequestData } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';

@@ -1,4 +1,4 @@
-import { MAX_URL_LENGTH } from '../../core/address.js';
+import { MAX_URL_LENGTH } from '../../core/web/address.js';
 import { badValue } from '../../core/checks.js';
 import { UsageError } from '../../core/errors.js';
 import { type FormFields, HttpRequestBody } from '../../core/request-body.js';

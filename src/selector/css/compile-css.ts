@@ -1,6 +1,6 @@
 import type * as CssWhat from 'css-what';
 import { compileOnce } from '../compile-once.js';
-import { onFirstUse } from '../on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { type Element, isElement, type Node, type Sieve } from '../tree/nodes.js';
 import { childrenOf, findElements } from '../tree/walk.js';
 import { attributeTest, qualifiedName } from './attribute-test.js';

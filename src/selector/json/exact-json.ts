@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, SilklineError } from '../errors.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const MAYBE_UNSAFE = /(?:^|[\s:,[-])\d{16}/;

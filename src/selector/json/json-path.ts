@@ -1,7 +1,7 @@
 import type * as JsonP3 from 'json-p3';
 import { compileOnce } from '../compile-once.js';
-import { messageOf, SilklineError } from '../errors.js';
-import { onFirstUse } from '../on-first-use.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { parseJson, stringifyJson } from './exact-json.js';
 import { type Comparison, FINAL_FUNCTIONS, standardForm } from './jayway.js';
 

@@ -1,6 +1,6 @@
 // The only file that relies on parse5's internals, which is why its version is pinned.
 import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
-import { detach } from '../detach.js';
+import { detach } from '../../base/detach.js';
 import { MAX_DEPTH, tooDeep } from './limits.js';
 import {
   ANCHOR,

@@ -1,4 +1,4 @@
-import { SilklineError } from '../errors.js';
+import { SilklineError } from '../../base/errors.js';
 
 /** The most elements that may be open at once. */
 export const MAX_DEPTH = 50_000;

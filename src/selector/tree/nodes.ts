@@ -1,5 +1,5 @@
 import type * as Domhandler from 'domhandler';
-import { onFirstUse } from '../on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { type Attribute, findAttribute, readAttributes } from './attributes.js';
 
 /**

@@ -1,5 +1,5 @@
 import type * as Htmlparser2 from 'htmlparser2';
-import { onFirstUse } from '../on-first-use.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { MAX_DEPTH, tooDeep } from './limits.js';
 import type { Node } from './nodes.js';
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../../base/errors.js';
 import { checkGroup, compileExact, type Pattern } from '../regex.js';
 import { ANY_DEPTH, AXES, type Axis, errorAt, type Expression, type NodeTest, type Step } from './syntax.js';
 

@@ -1,0 +1,186 @@
+import { SilklineError } from '../../base/errors.js';
+import type { Checkpoint } from '../../core/contracts.js';
+import { type Ending, failedEnding } from '../ending.js';
+import { failureIn } from '../../core/errors.js';
+import type { FieldWatch } from './expectations.js';
+import type { Flushed, Outputs } from './outputs.js';
+import type { Reporter } from '../reporter.js';
+import type { AcknowledgingScheduler } from '../../core/scheduling.js';
+import type { Tally } from '../counters.js';
+import type { Run } from '../../core/task.js';
+
+const GROUP_PAGES = 500;
+const GROUP_BYTES = 32 * 2 ** 20;
+const GROUP_MILLISECONDS = 200;
+/** How many pages may wait on a field that is in doubt. */
+const MAX_PAGES_IN_DOUBT = 2000;
+const MAX_PIPELINE_FAILURES_IN_A_ROW = 10;
+
+export interface CommitterParts {
+  scheduler: AcknowledgingScheduler;
+  outputs: Outputs;
+  reporter: Reporter;
+  tally: Tally;
+  watch: FieldWatch;
+  run: Run;
+  /** Called when a commit is over. */
+  onProgress: () => void;
+  /** Called when the crawl must stop: on an error, or without one for a broken field. */
+  onHalt: (error?: unknown) => void;
+}
+
+/** Commits ended requests in groups: outputs first and acknowledgements after, so that a crash between loses nothing. */
+export class Committer {
+  /** Set if the crawl was stopped for a field that no longer matches. */
+  brokenField: string | undefined;
+  readonly #groupPages: number;
+  #pending: Ending[] = [];
+  #pendingBytes = 0;
+  /** Pages that failed in a pipeline wait here until it is known whether the pages are at fault, or the pipeline. */
+  readonly #suspects: Ending[] = [];
+  #failuresInARow = 0;
+  #running: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isDue = false;
+  #isDrained = false;
+  #isEnding = false;
+  #halted = false;
+
+  constructor(private readonly parts: CommitterParts) {
+    this.#groupPages = parts.run.state === 'memory' && !parts.outputs.stagesItems ? 1 : GROUP_PAGES;
+  }
+
+  /** Whether fetching should wait for the outputs to catch up. */
+  get isBackedUp(): boolean {
+    return this.parts.outputs.outage.isOn || (this.#running !== undefined && this.#isFull());
+  }
+
+  get isEmpty(): boolean {
+    return this.#running === undefined && this.#pending.length === 0 && this.#suspects.length === 0;
+  }
+
+  /** Stores the outputs' first checkpoints before any row is written, so that a resume always knows its files. */
+  begin(checkpoints: Record<string, Checkpoint>): Promise<void> {
+    return this.#commit([], false, checkpoints);
+  }
+
+  add(ending: Ending): void {
+    if (this.#halted) return;
+    this.#pending.push(ending);
+    if (ending.delivery) {
+      this.#pendingBytes += ending.delivery.bytes;
+      this.parts.watch.observe(ending.delivery.items);
+    }
+    if (this.#isFull()) this.#isDue = true;
+    else this.#timer ??= setTimeout(() => this.hurry(false), GROUP_MILLISECONDS);
+    this.#next();
+  }
+
+  /** Commits without waiting for a full group. `isDrained` says that no more pages can come, so none is held back. */
+  hurry(isDrained: boolean): void {
+    this.#isDue = this.#pending.length > 0 || (isDrained && this.#suspects.length > 0);
+    this.#isDrained = isDrained && this.#isDue;
+    this.#next();
+  }
+
+  /** Commits what is left, and the counts of requests that went back to the queue. */
+  async end(): Promise<void> {
+    await this.#settled();
+    this.#isDue = this.#isDrained = this.#isEnding = true;
+    this.#next();
+    await this.#settled();
+    clearTimeout(this.#timer);
+  }
+
+  async #settled(): Promise<void> {
+    while (this.#running) await this.#running;
+  }
+
+  #isFull(): boolean {
+    return this.#pending.length >= this.#groupPages || this.#pendingBytes >= GROUP_BYTES;
+  }
+
+  #next(): void {
+    if (this.#halted) return;
+    const { watch, run, onProgress } = this.parts;
+    const isDrained = this.#isDrained;
+    // One worker's having run dry says nothing of the items that the others find.
+    this.brokenField = watch.verdict(isDrained && run.state !== 'shared');
+    if (this.brokenField) return this.#halt();
+    if (this.#running || !this.#isDue) return;
+    if (watch.isInDoubt && !isDrained && this.#pending.length < MAX_PAGES_IN_DOUBT) return;
+    const group = this.#pending;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#pending = [];
+    this.#pendingBytes = 0;
+    this.#isDue = this.#isDrained = false;
+    this.#running = this.#commit(group, isDrained)
+      .catch((error: unknown) => this.#halt(error))
+      .then(() => {
+        this.#running = undefined;
+        this.#next();
+        onProgress();
+      });
+  }
+
+  async #commit(group: Ending[], isDrained: boolean, checkpoints: Record<string, Checkpoint> = {}): Promise<void> {
+    const { scheduler, outputs, reporter, tally, run } = this.parts;
+    const pages = deliveriesIn(group).map(({ page }) => page);
+    const { rejected, checkpoints: changed } = await outputs.flush(pages, this.#isEnding);
+    const judged = rejected.size === 0 ? group : group.map((ending) => failedIfRejected(ending, rejected));
+    const endings = this.#withoutSuspects(judged, isDrained);
+    const deliveries = deliveriesIn(endings);
+    for (const { items } of deliveries) for (const fields of items) tally.countItem(fields);
+    tally.countPages(deliveries.length, run.startedAt);
+    const acks = endings.map(({ ack }) => ack);
+    await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...changed }, counters: tally.take() });
+    for (const { ack, delivery, error } of endings) {
+      const told = error ? reporter.failed(ack.request, error) : delivery && reporter.succeeded(ack.request);
+      if (told) await told;
+    }
+  }
+
+  /** The endings to acknowledge now. Suspects are among them once another page's items have got through. */
+  #withoutSuspects(group: Ending[], isDrained: boolean): Ending[] {
+    const endings: Ending[] = [];
+    const pipelineIsBroken = (): boolean => this.#failuresInARow >= MAX_PIPELINE_FAILURES_IN_A_ROW;
+    for (const ending of group) {
+      if (ending.inPipeline) {
+        this.#suspects.push(ending);
+        if (++this.#failuresInARow === MAX_PIPELINE_FAILURES_IN_A_ROW) this.parts.onHalt(brokenPipeline(ending));
+        continue;
+      }
+      if (ending.delivery?.items.length && !pipelineIsBroken()) {
+        if (this.#suspects.length > 0) endings.push(...this.#suspects.splice(0));
+        this.#failuresInARow = 0;
+      }
+      endings.push(ending);
+    }
+    if (isDrained && !pipelineIsBroken()) endings.push(...this.#suspects.splice(0));
+    return endings;
+  }
+
+  /** Whatever is not acknowledged by now never will be: a resumed crawl fetches it again. */
+  #halt(...thrown: [error?: unknown]): void {
+    this.#halted = true;
+    this.#pending = [];
+    this.parts.onHalt(...thrown);
+  }
+}
+
+function deliveriesIn(endings: Ending[]): NonNullable<Ending['delivery']>[] {
+  return endings.map(({ delivery }) => delivery).filter((delivery) => delivery !== undefined);
+}
+
+function failedIfRejected(ending: Ending, rejected: Flushed['rejected']): Ending {
+  const page = ending.delivery?.page;
+  if (!page || !rejected.has(page)) return ending;
+  const error = failureIn('pipeline', page.url, rejected.get(page));
+  return { ...failedEnding(ending.ack.request, error, ending.ack.linkDepth), inPipeline: true };
+}
+
+function brokenPipeline({ error }: Ending): SilklineError {
+  const message = `stopped after ${MAX_PIPELINE_FAILURES_IN_A_ROW} pages in a row failed in a pipeline; the last was ${error?.message}`;
+  return new SilklineError('PIPELINE_BROKEN', message, { cause: error });
+}

@@ -1,0 +1,45 @@
+import type { Pipeline } from '../../core/contracts.js';
+import { SilklineError } from '../../base/errors.js';
+import type { ResultItems } from '../../core/result-items.js';
+
+/** The page's items were not taken. It stays unacknowledged, so that a resumed crawl offers them again. */
+export class NotTakenError extends SilklineError {
+  constructor() {
+    super('NOT_TAKEN', 'the loop over the items has ended');
+  }
+}
+
+interface Offer {
+  item: ResultItems;
+  resolve: () => void;
+  reject: (error: NotTakenError) => void;
+}
+
+/** A pipeline that hands each item to a reader, and holds its page until the reader has taken it. */
+export class ItemChannel implements Pipeline {
+  readonly #offers: Offer[] = [];
+  #wake: (() => void) | undefined;
+  #ended = false;
+
+  process(item: ResultItems): Promise<void> {
+    if (this.#ended) throw new NotTakenError();
+    return new Promise((resolve, reject) => {
+      this.#offers.push({ item, resolve, reject });
+      this.#wake?.();
+    });
+  }
+
+  /** The next item; undefined once the channel has ended. */
+  async take(): Promise<ResultItems | undefined> {
+    while (this.#offers.length === 0 && !this.#ended) await new Promise<void>((wake) => (this.#wake = wake));
+    const offer = this.#offers.shift();
+    offer?.resolve();
+    return offer?.item;
+  }
+
+  end(): void {
+    this.#ended = true;
+    for (const offer of this.#offers.splice(0)) offer.reject(new NotTakenError());
+    this.#wake?.();
+  }
+}

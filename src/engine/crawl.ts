@@ -1,0 +1,164 @@
+import { type Address, parseAddress } from '../core/web/address.js';
+import { Committer } from './commit/committer.js';
+import type { Checkpoint, MaybePromise, Pipeline, SpiderListener } from '../core/contracts.js';
+import { type Expectations, FieldWatch, missedIn } from './commit/expectations.js';
+import { Outage } from './commit/outage.js';
+import type { Policy, PolicyContext, Step } from './outcome.js';
+import { Outputs } from './commit/outputs.js';
+import { Reporter } from './reporter.js';
+import { RunLoop } from './run-loop.js';
+import type { AcknowledgingScheduler, CrawlLimits } from '../core/scheduling.js';
+import { Scope } from '../core/web/scope.js';
+import { requestOf, type Start } from './start.js';
+import { type CloseReason, type CrawlCounts, countsOf, type Stats } from '../core/stats.js';
+import { Tally } from './counters.js';
+import type { Task } from '../core/task.js';
+import { Visitor } from './visitor.js';
+
+/** The checkpoint that keeps the start URLs' origins, so that a resumed crawl has the scope that it began with. */
+const START_ORIGINS = 'start-origins';
+const LISTED_FAILURES = 100;
+
+type Closer = () => MaybePromise<unknown>;
+
+/** Everything that one run is made of. */
+export interface CrawlPlan {
+  task: Task;
+  limits: CrawlLimits;
+  scheduler: AcknowledgingScheduler;
+  /** Runs each step, on this thread or on others. */
+  steps: { step: Step; open?(): Promise<void>; close?(): Promise<void> };
+  createPolicies: (context: PolicyContext) => Policy[];
+  download: PolicyContext['download'];
+  pipelines: readonly Pipeline[];
+  listeners: readonly SpiderListener[];
+  expectations: Expectations;
+  followLinks: boolean;
+  exitWhenComplete: boolean;
+  /** Run in order at the very end, after the pipelines and the scheduler have closed. */
+  closers: readonly Closer[];
+}
+
+/** One run: opens the components, lets the loop work, and closes them in order whatever happens. */
+export class Crawl {
+  readonly loop: RunLoop;
+  readonly reporter: Reporter;
+  readonly #outputs: Outputs;
+  /** One start URL of each origin, until the scope is fixed. */
+  readonly #startAddresses = new Map<string, Address>();
+  #scope: Scope | undefined;
+  #policies: Policy[] = [];
+  #isOpen = false;
+  #lastCounts = countsOf({ counters: new Map() });
+
+  constructor(private readonly plan: CrawlPlan) {
+    const logger = plan.task.getLogger();
+    this.loop = new RunLoop(plan.exitWhenComplete);
+    this.reporter = new Reporter(plan.listeners, logger);
+    this.#outputs = new Outputs(
+      plan.pipelines,
+      plan.task,
+      new Outage(plan.limits.outageWait, logger),
+      plan.limits.threads,
+    );
+  }
+
+  add(start: Start): void {
+    const { address } = requestOf(start);
+    if (this.#scope) this.#scope.addStart(address);
+    else if (address.credentials || !this.#startAddresses.has(address.origin.href))
+      this.#startAddresses.set(address.origin.href, address);
+    this.loop.add(start);
+  }
+
+  /** The run's counts so far. */
+  async counts(): Promise<CrawlCounts> {
+    return this.#isOpen ? countsOf(await this.plan.scheduler.inspect(0)) : this.#lastCounts;
+  }
+
+  async run(): Promise<Stats> {
+    const { scheduler, steps, closers } = this.plan;
+    const stats = await this.#crawl().catch(this.loop.halt);
+    this.#isOpen = false;
+    for (const policy of this.#policies) policy.close?.();
+    const own: Closer[] = [
+      (): unknown => steps.close?.(),
+      ...this.#outputs.closers(),
+      (): unknown => scheduler.close(),
+    ];
+    for (const close of [...own, ...closers]) {
+      try {
+        await close();
+      } catch (error) {
+        this.loop.halt(error);
+      }
+    }
+    if (this.loop.failure || !stats) throw this.loop.failure?.error;
+    return stats;
+  }
+
+  async #crawl(): Promise<Stats> {
+    const startedAt = performance.now();
+    const { task, limits, scheduler, steps, download, followLinks } = this.plan;
+    await steps.open?.();
+    const { run, checkpoints } = await scheduler.open(task, limits);
+    this.#isOpen = true;
+    task.setRun(run);
+    const { scope, origins } = this.#fixScope(run.startsOver ? undefined : checkpoints[START_ORIGINS]);
+    await this.#outputs.open(checkpoints);
+
+    const delayHost: PolicyContext['delayHost'] = (host, pace) => scheduler.delayHost(host, pace);
+    const { threads } = limits;
+    const hostConcurrency = Math.min(limits.hostConcurrency, threads);
+    this.#policies = this.plan.createPolicies({ task, scope, download, delayHost, hostConcurrency });
+    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, tally: new Tally() };
+    const visitor = new Visitor({
+      ...shared,
+      policies: this.#policies,
+      step: steps.step,
+      scope,
+      task,
+      followLinks,
+      lendThread: this.loop.lendThread,
+    });
+    const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
+    const committer = new Committer({
+      ...shared,
+      watch,
+      run,
+      onProgress: this.loop.alarm.ring,
+      onHalt: this.loop.halt,
+    });
+    await committer.begin(origins.length > 0 ? { [START_ORIGINS]: origins } : {});
+
+    const reason = await this.loop.run({ scheduler, visitor, committer, task, threads });
+    return this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
+  }
+
+  #fixScope(stored: Checkpoint): { scope: Scope; origins: string[] } {
+    const earlier = ((stored ?? []) as string[]).flatMap((origin) => parseAddress(origin) ?? []);
+    const starts = [...earlier, ...this.#startAddresses.values()];
+    this.#startAddresses.clear();
+    this.#scope = new Scope(this.plan.task.getSite(), starts);
+    return { scope: this.#scope, origins: [...new Set(starts.map((start) => start.origin.href))] };
+  }
+
+  async #sumUp(reason: CloseReason, brokenField: string | undefined, elapsed: number): Promise<Stats> {
+    const { scheduler, expectations, task } = this.plan;
+    const state = await scheduler.inspect(LISTED_FAILURES);
+    const counts = (this.#lastCounts = countsOf(state));
+    // A crawl that was stopped is not over, so it has missed nothing yet.
+    const missed = brokenField ? [brokenField] : reason === 'stopped' ? [] : missedIn(counts, expectations);
+    const isUntouched = reason === 'finished' && !this.loop.sawWork;
+    const hasRequests = (state.counters.get('total') ?? 0) > 0;
+    const alreadyComplete = isUntouched && hasRequests && state.run.resumed;
+    const logger = task.getLogger();
+    if (alreadyComplete)
+      logger.warn("this crawl is complete already; to run it again, start afresh: --fresh, or start: 'fresh'");
+    else if (isUntouched && !hasRequests)
+      logger.warn('nothing to crawl: no start URL was given, or none was within the level limit');
+    for (const sentence of missed) logger.error(sentence);
+    const closeReason = brokenField ? 'expectation-missed' : reason;
+    return { ...counts, closeReason, failures: state.failures, missed, alreadyComplete, elapsed };
+  }
+}

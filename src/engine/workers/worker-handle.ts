@@ -1,0 +1,95 @@
+import { Worker } from 'node:worker_threads';
+import type { Logger } from '../../core/logger.js';
+import type { Outcome } from '../outcome.js';
+import { ownFile } from '../../base/own-package.js';
+import { Request } from '../../core/request.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
+import { type FromWorker, type Job, type ToWorker, unpackOutcome, type WorkerSetup } from './messages.js';
+
+/** What a processor in a worker may ask of the spider that it works for. */
+export interface Parent {
+  add(requests: Request[]): void;
+  stop(): void;
+}
+
+interface Waiting {
+  request: Request;
+  resolve: (outcome: Outcome) => void;
+  reject: (error: unknown) => void;
+}
+
+/** The main thread's end of one worker thread. */
+export class WorkerHandle {
+  /** Resolves when the worker has loaded the user's module; rejects if it cannot. */
+  readonly ready: Promise<void>;
+  isReady = false;
+  readonly #worker: Worker;
+  readonly #exited: Promise<void>;
+  readonly #waiting = new Map<number, Waiting>();
+  #outbox: Job[] = [];
+  #lastId = 0;
+  #failure: SilklineError | undefined;
+
+  constructor(setup: WorkerSetup, parent: Parent, logger: Logger) {
+    const worker = (this.#worker = new Worker(ownFile('dist/engine/workers/worker.js'), {
+      workerData: { silkline: setup },
+    }));
+    this.#exited = new Promise((resolve) => worker.once('exit', () => resolve()));
+    this.ready = new Promise((resolve, reject) => {
+      const died = (problem: string, cause?: unknown): void => {
+        this.#fail(new SilklineError('WORKER_DIED', `a worker thread for ${setup.module} ${problem}`, { cause }));
+        reject(this.#failure);
+      };
+      worker.on('error', (error) => died(`crashed: ${messageOf(error)}`, error));
+      worker.on('exit', (code) => died(`exited with code ${code}`));
+      worker.on('message', (message: FromWorker) => {
+        if (message.kind === 'done') for (const [id, outcome] of message.results) this.#settle(id, outcome);
+        else if (message.kind === 'log') logger[message.level](message.message);
+        else if (message.kind === 'add') parent.add(message.requests.map((data) => new Request(data)));
+        else if (message.kind === 'stop') parent.stop();
+        else if (message.kind === 'unusable') reject(new SilklineError(message.code, message.message));
+        else {
+          this.isReady = true;
+          resolve();
+        }
+      });
+    });
+  }
+
+  get load(): number {
+    return this.#waiting.size;
+  }
+
+  /** Rejects if the worker dies. Jobs of one turn of the event loop go in one message. */
+  run(request: Request, downloaded?: Job['downloaded']): Promise<Outcome> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    const id = ++this.#lastId;
+    const { data, revisit, siteHeaders } = request;
+    if (this.#outbox.push({ id, data, revisit, siteHeaders, downloaded }) === 1) process.nextTick(this.#send);
+    return new Promise((resolve, reject) => this.#waiting.set(id, { request, resolve, reject }));
+  }
+
+  /** A worker that is at work ends by itself, so that what it has printed is not lost. */
+  async close(): Promise<void> {
+    if (this.isReady) this.#worker.postMessage('close' satisfies ToWorker);
+    else void this.#worker.terminate();
+    await this.#exited;
+  }
+
+  readonly #send = (): void => {
+    this.#worker.postMessage(this.#outbox satisfies ToWorker);
+    this.#outbox = [];
+  };
+
+  #settle(id: number, outcome: Parameters<typeof unpackOutcome>[0]): void {
+    const waiting = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    waiting?.resolve(unpackOutcome(outcome, waiting.request));
+  }
+
+  #fail(failure: SilklineError): void {
+    this.#failure ??= failure;
+    for (const { reject } of this.#waiting.values()) reject(this.#failure);
+    this.#waiting.clear();
+  }
+}
