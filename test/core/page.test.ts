@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { Html, Page, Request } from 'silkline';
 import { describe, expect, it } from 'vitest';
+import { SEED } from '../support/seed.js';
 
 const URL = 'http://localhost/dir/a.html';
 
@@ -47,7 +48,7 @@ describe('a page', () => {
       expect(page.getTargetRequests().map((request) => request.getUrl())).toEqual([expected]);
       expect(new Html('<a href="">', text).linkTargets()).toEqual([expected]);
     };
-    fc.assert(fc.property(link, isNormalised), { seed: 1, numRuns: 3000 });
+    fc.assert(fc.property(link, isNormalised), { seed: SEED, numRuns: 3000 });
   });
 
   it('copies a request, so that one object can be changed and added again', () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { QueueScheduler, RedisScheduler, Request, type SchedulerOptions } from 'silkline';
 import { describe, expect, it } from 'vitest';
+import { SEED } from '../support/seed.js';
 import { hasRedis } from '../support/redis.js';
 import { LIMITS, quietTask, redisForTest } from './support.js';
 
@@ -86,6 +87,6 @@ describe.runIf(hasRedis())('the Lua scripts', () => {
         );
       },
     );
-    await fc.assert(property, { seed: 1, numRuns: 150, endOnFailure: true });
+    await fc.assert(property, { seed: SEED, numRuns: 150, endOnFailure: true });
   });
 });

@@ -11,6 +11,7 @@ import {
   Task,
 } from 'silkline';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { SEED } from '../support/seed.js';
 import { type CrawlSetup, followAll, recordingSpider } from '../support/crawl.js';
 import { pageOf, redirectTo, serve } from '../support/server.js';
 import { cyclicDepths, serveCyclicSite, treePage } from '../support/sites.js';
@@ -276,7 +277,7 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
         expect(paths().sort()).toEqual([...least.keys()].map((n) => `/p${n}`).sort());
         expect(stats.pagesByDepth).toEqual(byDepth);
       });
-      await fc.assert(property, { seed: 1, numRuns: 80 });
+      await fc.assert(property, { seed: SEED, numRuns: 80 });
     });
 
     it('tells the processor of a revisit, and counts it against neither pages nor maxPages', async () => {

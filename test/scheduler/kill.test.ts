@@ -9,6 +9,7 @@ import { describe, expect, it } from 'vitest';
 import { DATABASE_KINDS, freshDatabase, hasDatabase } from '../support/databases.js';
 import type { TestServer } from '../support/server.js';
 import { cyclicDepths, serveCyclicSite, servePaginatedSite } from '../support/sites.js';
+import { SEED } from '../support/seed.js';
 import { tempDir } from '../support/temp.js';
 
 /** Each test repeats its crawl until it has killed at least this many processes. Raise it for a long run. */
@@ -67,7 +68,7 @@ async function expectEachItemOnce(name: keyof typeof SITES, kind: string, worker
   const { serve, start, scheduler, numbers, pagesByDepth } = SITES[name];
   const pages = pagesByDepth.reduce((sum, n) => sum + n);
   const site = await serve();
-  let seed = [...Buffer.from(name + kind)].reduce((sum, byte) => sum * 31 + byte, workers) % 2_147_483_647;
+  let seed = [...Buffer.from(name + kind)].reduce((sum, byte) => sum * 31 + byte, workers + SEED) % 2_147_483_647;
   const random = (below: number) => (seed = (seed * 48_271) % 2_147_483_647) % below;
   for (let killed = 0; killed < LEAST_KILLS;) {
     const dir = tempDir();

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { DuplicateRemovedScheduler, QueueScheduler, Request, Site, Task } from 'silkline';
 import { describe, expect, it, vi } from 'vitest';
+import { SEED } from '../support/seed.js';
 import { recordingSpider } from '../support/crawl.js';
 import { pageOf, redirectTo, serve } from '../support/server.js';
 import { schedulerContract } from './contract.js';
@@ -31,7 +32,7 @@ describe('QueueScheduler used by hand', () => {
         void scheduler.push(request, task);
       }
     };
-    fc.assert(fc.property(steps, followsModel), { seed: 1, numRuns: 200 });
+    fc.assert(fc.property(steps, followsModel), { seed: SEED, numRuns: 200 });
   });
 
   it('fetches finished pages again after resetDuplicateCheck', async () => {

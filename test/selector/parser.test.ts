@@ -3,6 +3,7 @@ import { load } from 'cheerio';
 import fc from 'fast-check';
 import { Html } from 'silkline';
 import { describe, expect, it } from 'vitest';
+import { SEED } from '../support/seed.js';
 import { needs } from '../support/needs.js';
 
 function shape(node) {
@@ -96,7 +97,7 @@ describe('the parser', () => {
       fc.constantFrom(...SCRAPS),
     );
     const soup = fc.array(piece, { maxLength: 40, size: 'max' }).map((pieces) => pieces.join(''));
-    fc.assert(fc.property(soup, expectCheeriosTree), { seed: 1, numRuns: 5000 });
+    fc.assert(fc.property(soup, expectCheeriosTree), { seed: SEED, numRuns: 5000 });
   });
 
   it("builds cheerio's tree from markup that is well nested but for a few slips", () => {
@@ -126,7 +127,7 @@ describe('the parser', () => {
     const page = fc
       .tuple(fc.constantFrom('<!doctype html><body>', '<body>', '<head>'), content)
       .map((parts) => parts.join(''));
-    fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 1500 });
+    fc.assert(fc.property(page, expectCheeriosTree), { seed: SEED, numRuns: 1500 });
   });
 
   it("builds cheerio's tree from a tidy page with something in, or missing from, any place of its frame", () => {
@@ -141,7 +142,7 @@ describe('the parser', () => {
       ),
     );
     const page = fc.tuple(...places).map((parts) => parts.join(''));
-    fc.assert(fc.property(page, expectCheeriosTree), { seed: 1, numRuns: 2000 });
+    fc.assert(fc.property(page, expectCheeriosTree), { seed: SEED, numRuns: 2000 });
   });
 
   it('finds an SVG element whose name has a capital beyond ASCII', () => {
@@ -168,7 +169,7 @@ describe('the parser', () => {
     const soup = fc
       .array(piece, { maxLength: 25, size: 'max' })
       .map((pieces) => `<b><div>${'<span>'.repeat(130)}${pieces.join('')}`);
-    fc.assert(fc.property(soup, expectCheeriosTree), { seed: 1, numRuns: 300 });
+    fc.assert(fc.property(soup, expectCheeriosTree), { seed: SEED, numRuns: 300 });
   });
 
   for (const [folder, name] of [

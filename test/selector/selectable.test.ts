@@ -2,6 +2,7 @@ import { load } from 'cheerio';
 import fc from 'fast-check';
 import { checkSelector, Html, Json, PlainText, SelectorError } from 'silkline';
 import { describe, expect, it } from 'vitest';
+import { SEED } from '../support/seed.js';
 
 describe('css', () => {
   const PAGE = `<div id=1 class="a b"><p id=2 lang=en-GB>One</p><p id=3 title="x y"><b id=4>Two</b></p><i id=5></i>
@@ -87,7 +88,7 @@ describe('links', () => {
       const targets = expected.filter((url) => /^https?:/.test(url)).map((url) => url.split('#')[0]);
       expect(html.linkTargets()).toEqual([...new Set(targets)]);
     };
-    fc.assert(fc.property(hrefs, bases, resolves), { seed: 1, numRuns: 3000 });
+    fc.assert(fc.property(hrefs, bases, resolves), { seed: SEED, numRuns: 3000 });
   });
 
   it('follows a relative base', () => {

@@ -2,6 +2,7 @@ import { DOMParser } from '@xmldom/xmldom';
 import fc from 'fast-check';
 import { checkSelector, Html } from 'silkline';
 import { describe, expect, it } from 'vitest';
+import { SEED } from '../support/seed.js';
 import xpath from 'xpath';
 
 const one = fc.constantFrom;
@@ -91,7 +92,7 @@ describe('XPath 1.0', () => {
       expect(html.xpath(text).get()).toBe(expected[0] ?? null);
     };
     fc.assert(fc.property(fc.array(element, { minLength: 2, maxLength: 3 }), expression, agrees), {
-      seed: 1,
+      seed: SEED,
       numRuns: 2000,
     });
   });
