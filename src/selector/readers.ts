@@ -2,7 +2,7 @@ import { isAbsolute } from '../base/plain-url.js';
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';
-import { type Element, isElement, type Node, type Sieve } from './tree/nodes.js';
+import { type Element, isElement, type Node, type Prefilter } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
 import { findElements, isOnTape } from './tree/walk.js';
@@ -21,7 +21,7 @@ export const CONTENT_READERS = new Map<string, Reader>([
 ]);
 
 const ANCHOR = new Name('a');
-const ANCHORS: Sieve = { tags: ['a'], mention: undefined };
+const ANCHORS: Prefilter = { tags: ['a'], attributeText: undefined };
 const HREF = new Name('href');
 
 /** Reads an attribute. `abs:` before its name makes it an absolute URL. */

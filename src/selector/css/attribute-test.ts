@@ -26,7 +26,7 @@ export function qualifiedName({ namespace, name }: { namespace: string | null; n
 }
 
 /** Text that an attribute must hold, to the letter, for the selector to match. */
-export function mentionIn({ name, value, action, ignoreCase }: AttributeSelector): string | undefined {
+export function requiredTextIn({ name, value, action, ignoreCase }: AttributeSelector): string | undefined {
   return (action as string) === 'not' || ignoreCase === true || CASELESS.has(name.toLowerCase()) ? undefined : value;
 }
 

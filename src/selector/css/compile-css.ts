@@ -1,7 +1,10 @@
+// Selectors are compiled here and not by css-select. Measured with version 7 over the same tree and prefilter, parsing
+// and seven ordinary selectors took 1.7 times as long on manuals and 2.2 times on open-web pages. css-select is also
+// quadratic in siblings for `:nth-child` and `~`, and took 1.3 s for `.none div div div` under 200 nested elements.
 import type * as CssWhat from 'css-what';
 import { compileOnce } from '../compile-once.js';
 import { onFirstUse } from '../../base/on-first-use.js';
-import { type Element, isElement, type Node, type Sieve } from '../tree/nodes.js';
+import { type Element, isElement, type Node, type Prefilter } from '../tree/nodes.js';
 import { childrenOf, findElements } from '../tree/walk.js';
 import { attributeTest, qualifiedName } from './attribute-test.js';
 import { ALIASES, attributeMatching, nthTest, PLAIN, WITH_TEXT } from './pseudo-classes.js';
@@ -17,7 +20,7 @@ import {
   toParent,
   toPrevious,
 } from './query.js';
-import { sieveOf } from './sieve.js';
+import { prefilterOf } from './prefilter.js';
 
 type Token = CssWhat.Selector;
 
@@ -53,8 +56,8 @@ const REGEX_START =
   /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\\.|:(matches(?:own)?)\(|\[\s*([\w:-]+)\s*~=(?!\s*["']|\s*[\w\s:/\u0080-\uFFFF-]*\])/gi;
 
 /** Rewrites `:matches(regex)` and `[name~=regex]` into a form that a CSS parser passes through unharmed. */
-function shieldRegexes(selector: string): string {
-  let shielded = '';
+function encodeRegexes(selector: string): string {
+  let encoded = '';
   let done = 0;
   for (const { index, 0: start, 1: pseudo, 2: attribute } of selector.matchAll(REGEX_START)) {
     if (index < done || (pseudo ?? attribute) === undefined) continue;
@@ -67,13 +70,13 @@ function shieldRegexes(selector: string): string {
       else if (selector[end] === close) depth--;
     }
     const parts = [pseudo?.toLowerCase(), attribute, selector.slice(index + start.length, end - 1)];
-    shielded += `${selector.slice(done, index)}:-regex(${Buffer.from(JSON.stringify(parts)).toString('hex')})`;
+    encoded += `${selector.slice(done, index)}:-regex(${Buffer.from(JSON.stringify(parts)).toString('hex')})`;
     done = end;
   }
-  return shielded + selector.slice(done);
+  return encoded + selector.slice(done);
 }
 
-function shieldedTest(hex: string): Test {
+function encodedRegexTest(hex: string): Test {
   const [pseudo, attribute, regex] = JSON.parse(Buffer.from(hex, 'hex').toString()) as string[];
   return pseudo ? WITH_TEXT.get(pseudo)!(regex) : attributeMatching(attribute, regex);
 }
@@ -87,8 +90,8 @@ function pickedBy(pick: (query: Query) => Iterable<Element>): Test {
   };
 }
 
-function matchesOf(test: Test, query: Query, limit?: number, sieve?: Sieve): Element[] {
-  return findElements(query.scope, (element) => test(element, query), limit, sieve);
+function matchesOf(test: Test, query: Query, limit?: number, prefilter?: Prefilter): Element[] {
+  return findElements(query.scope, (element) => test(element, query), limit, prefilter);
 }
 
 function hasDescendant(test: Test): Test {
@@ -116,7 +119,7 @@ function pseudoTest({ name, data }: CssWhat.PseudoSelector): Test {
     const [formula, among] = data.split(/\s+of\s+(.*)/s);
     return nthTest(name, formula, among === undefined ? undefined : listTest(among));
   } else {
-    const test = name === '-regex' ? shieldedTest(data) : WITH_TEXT.get(name)?.(data);
+    const test = name === '-regex' ? encodedRegexTest(data) : WITH_TEXT.get(name)?.(data);
     if (test !== undefined) return test;
   }
   throw new Error(`:${name}${data === null ? '' : '()'} is not a known pseudo-class`);
@@ -185,8 +188,10 @@ function listTest(selector: string): Test {
 
 /** Compiles a selector into a search for its first `limit` matches in a node, that node included. */
 export const compileCss = compileOnce('CSS selector', (selector) => {
-  const list = parseList(shieldRegexes(selector));
+  const list = parseList(encodeRegexes(selector));
   const test = anyOf(list.map(complexTest));
-  const sieve = sieveOf(list.map((tokens) => tokens.slice(tokens.findLastIndex(({ type }) => type in LOOK_BACK) + 1)));
-  return (scope: Node, limit: number): Element[] => matchesOf(test, new Query(scope), limit, sieve);
+  const prefilter = prefilterOf(
+    list.map((tokens) => tokens.slice(tokens.findLastIndex(({ type }) => type in LOOK_BACK) + 1)),
+  );
+  return (scope: Node, limit: number): Element[] => matchesOf(test, new Query(scope), limit, prefilter);
 });

@@ -23,7 +23,7 @@ export const ALIASES = new Map([
   ['only-of-type', ':first-of-type:last-of-type'],
 ]);
 
-/** Counts an element's place, from 1, among the siblings that share its `kindOf`. A family is counted once. */
+/** Counts an element's place, from 1, among the siblings that share its `kindOf`. Each parent's children are counted once. */
 function place(
   fromEnd: boolean,
   kindOf: (element: Element, query: Query) => unknown,

@@ -7,8 +7,8 @@ export type Test = (element: Element, query: Query) => boolean;
 /** A move from an element to a neighbour. */
 export type Move = (element: Element, query: Query) => Element | null;
 
-/** Most queries are over within this many moves, and would take longer to note them than to repeat them. */
-const UNNOTED_MOVES = 64;
+/** Most queries are over within this many moves, and would take longer to remember them than to repeat them. */
+const UNMEMOISED_MOVES = 64;
 
 /** One run of a selector: the node beyond which it sees nothing, and what it has worked out so far. */
 export class Query {
@@ -17,7 +17,7 @@ export class Query {
 
   constructor(readonly scope: Node) {}
 
-  /** The notes that the part `owner` of the selector keeps about nodes. */
+  /** What `owner`, a part of the selector, has worked out about nodes in this run. */
   memo<Note>(owner: object): Map<Node, Note> {
     let memo = (this.#memos ??= new Map()).get(owner) as Map<Node, Note> | undefined;
     if (memo === undefined) this.#memos.set(owner, (memo = new Map()));
@@ -54,7 +54,7 @@ export function oneAlong(move: Move, test: Test): Test {
 export function anyAlong(move: Move, test: Test): Test {
   const along: Test = (element, query) => {
     let first = move(element, query);
-    for (; first !== null && query.moves++ < UNNOTED_MOVES; first = move(first, query)) {
+    for (; first !== null && query.moves++ < UNMEMOISED_MOVES; first = move(first, query)) {
       if (test(first, query)) return true;
     }
     if (first === null) return false;

@@ -32,8 +32,8 @@ export class Name {
   }
 }
 
-/** Lower-case tag names as a sieve's. The parser lowers only ASCII letters, so it may spell any other name differently. */
-export function sieveTags(names: string[]): string[] | undefined {
+/** Lower-case tag names as a prefilter's. The parser lowers only ASCII letters, so it may spell any other name differently. */
+export function prefilterTags(names: string[]): string[] | undefined {
   return names.some((name) => /[\u0080-\uFFFF]/.test(name)) ? undefined : names;
 }
 

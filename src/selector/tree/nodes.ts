@@ -27,11 +27,11 @@ export interface Element extends Node {
 }
 
 /** What every match of a search has, so that other elements can be passed over before their nodes are made. */
-export interface Sieve {
+export interface Prefilter {
   /** One of these names, in lower case. */
   readonly tags: readonly string[] | undefined;
   /** This text within an attribute's value. */
-  readonly mention: string | undefined;
+  readonly attributeText: string | undefined;
 }
 
 /** One test of an attribute in two forms: of its value, and of an element that may have it. */
@@ -52,9 +52,9 @@ export interface Tree {
   parentOf(node: number): Node;
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
-  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[];
+  find(scope: number, test: (element: Element) => boolean, limit: number, prefilter: Prefilter): Element[];
   /** `find` with a limit of one. Where the source has an element's attribute as it is, its node is not made. */
-  findByValue(scope: number, tests: ValueTests, sieve: Sieve): void;
+  findByValue(scope: number, tests: ValueTests, prefilter: Prefilter): void;
   /** An element's markup, if the source has it just as it would be written out. */
   verbatim(element: number): string | undefined;
 }

@@ -7,7 +7,7 @@ import {
   HtmlElement,
   type Node,
   RootNode,
-  type Sieve,
+  type Prefilter,
   type Tree,
   type ValueTests,
 } from './nodes.js';
@@ -112,8 +112,8 @@ export class TapeReader implements Tree {
     return children;
   }
 
-  find(scope: number, test: (element: Element) => boolean, limit: number, sieve: Sieve): Element[] {
-    const search = new TapeSearch(this.#tape, scope, sieve);
+  find(scope: number, test: (element: Element) => boolean, limit: number, prefilter: Prefilter): Element[] {
+    const search = new TapeSearch(this.#tape, scope, prefilter);
     const found: Element[] = [];
     for (let at = search.next(); at !== 0; at = search.next()) {
       const element = this.#branch(at) as HtmlElement;
@@ -122,9 +122,9 @@ export class TapeReader implements Tree {
     return found;
   }
 
-  findByValue(scope: number, { attribute, ofValue, ofElement }: ValueTests, sieve: Sieve): void {
+  findByValue(scope: number, { attribute, ofValue, ofElement }: ValueTests, prefilter: Prefilter): void {
     const tape = this.#tape;
-    const search = new TapeSearch(tape, scope, sieve);
+    const search = new TapeSearch(tape, scope, prefilter);
     for (let at = search.next(); at !== 0; at = search.next()) {
       if (tape.kindOf(at) !== HTML_ELEMENT || tape.lists?.has(at)) {
         if (ofElement(this.#branch(at) as HtmlElement)) return;

@@ -1,23 +1,24 @@
-import type { Sieve } from './nodes.js';
+import type { Prefilter } from './nodes.js';
 import { CELLS, DOCUMENT, END, KIND, KIND_BITS, LABEL, PARENT, ROOT, START, type Tape } from './tape.js';
 
-/** Goes through the elements of a scope that a sieve lets through. The tape must be in document order. */
+/** Goes through the elements of a scope that a prefilter lets through. The tape must be in document order. */
 export class TapeSearch {
   readonly #tape: Tape;
   readonly #scope: number;
   readonly #tags: number[] | undefined;
-  readonly #mention: string | undefined;
+  readonly #attributeText: string | undefined;
   #from: number;
-  /** The next of each in the source, from the last tag that was looked at. A character reference may hide a mention. */
-  #nextMention = -1;
+  /** Where the source next has the text, and an `&`: a character reference may hide the text. */
+  #nextText = -1;
   #nextReference = -1;
 
-  constructor(tape: Tape, scope: number, { tags, mention }: Sieve) {
+  constructor(tape: Tape, scope: number, { tags, attributeText }: Prefilter) {
     this.#tape = tape;
     this.#scope = this.#from = scope;
     this.#tags = tags?.map((name) => tape.findTag(name)?.number ?? -1);
-    // Looking for it may read on to the end of the source, which each of many small scopes must not do.
-    this.#mention = scope === DOCUMENT && mention && !mention.includes('\uFFFD') ? mention : undefined;
+    // A search for the text may read to the end of the source, which would be quadratic over many small scopes.
+    this.#attributeText =
+      scope === DOCUMENT && attributeText && !attributeText.includes('\uFFFD') ? attributeText : undefined;
   }
 
   /** The next element, or 0. */
@@ -30,18 +31,22 @@ export class TapeSearch {
       // The tests that seldom change their answer go first.
       if (cells[at + PARENT] < scope && at !== scope && (label & KIND) < ROOT) break;
       if (tags === undefined ? (label & KIND) >= ROOT : !has(tags, label >> KIND_BITS)) continue;
-      if (this.#mention !== undefined && !this.#mayMention(cells[at + START], cells[at + END], this.#mention)) continue;
+      if (
+        this.#attributeText !== undefined &&
+        !this.#mayHoldText(cells[at + START], cells[at + END], this.#attributeText)
+      )
+        continue;
       this.#from = at + CELLS;
       return at;
     }
     return 0;
   }
 
-  #mayMention(start: number, end: number, mention: string): boolean {
+  #mayHoldText(start: number, end: number, attributeText: string): boolean {
     if (end < 0) return true;
-    if (this.#nextMention < start) this.#nextMention = this.#tape.indexOf(mention, start);
+    if (this.#nextText < start) this.#nextText = this.#tape.indexOf(attributeText, start);
     if (this.#nextReference < start) this.#nextReference = this.#tape.indexOf('&', start);
-    return this.#nextMention < end || this.#nextReference < end;
+    return this.#nextText < end || this.#nextReference < end;
   }
 }
 

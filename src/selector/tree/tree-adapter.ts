@@ -103,7 +103,7 @@ export class TapeAdapter implements Partial<TreeAdapter<Nodes>> {
     this.tape.append(template, content);
   }
 
-  /** It is made right after its template. */
+  /** The content is created right after its template. */
   getTemplateContent(template: number): number {
     return template + CELLS;
   }

@@ -1,6 +1,6 @@
 import { isSelfClosing, isSpace } from './attributes.js';
 import { decodedText, withoutNull } from './characters.js';
-import { Frame } from './frame.js';
+import { Skeleton } from './skeleton.js';
 import type { FullRules } from './full-rules.js';
 import { MAX_DEPTH } from './limits.js';
 import { BODY, contextWithin, ELSEWHERE, MODES, SVG, UNSETTLED } from './nesting.js';
@@ -28,14 +28,14 @@ const outerContexts = new Int32Array(MAX_DEPTH);
 
 /**
  * Writes the scanner's tokens to a tape. For most tokens the standard does nothing but append a node or close the
- * current element, and that is done here. Any other goes to the frame or else to the full rules, which first catch up
+ * current element, and that is done here. Any other goes to the skeleton or else to the full rules, which first catch up
  * with the elements that were opened without them.
  */
 export class TreeBuilder {
   readonly #tape: Tape;
   readonly #url: string | undefined;
-  readonly #frame: Frame;
-  /** They take over from the frame at the first token that it does not expect. */
+  readonly #skeleton: Skeleton;
+  /** The full rules take over from the skeleton at the first token that it does not expect. */
   #rules: FullRules | undefined;
   #current = DOCUMENT;
   #context = ELSEWHERE;
@@ -46,7 +46,7 @@ export class TreeBuilder {
   constructor(tape: Tape, url: string | undefined) {
     this.#tape = tape;
     this.#url = url;
-    this.#frame = new Frame(tape);
+    this.#skeleton = new Skeleton(tape);
   }
 
   get allowsCdata(): boolean {
@@ -93,7 +93,7 @@ export class TreeBuilder {
     const { source } = this.#tape;
     if (source[from] === '\n') return from + 1;
     if (source[from] === '&' || source.startsWith('</>', from)) {
-      // One may yet come.
+      // The line end may be written as a character reference, or follow the empty tag.
       this.#catchUp().skipNextNewLine = true;
       this.#follow();
     }
@@ -125,17 +125,17 @@ export class TreeBuilder {
   }
 
   end(): void {
-    if (this.#rules !== undefined || !this.#frame.isWhole) this.#fullRules.end();
+    if (this.#rules !== undefined || !this.#skeleton.isWhole) this.#fullRules.end();
     this.#tape.close();
   }
 
   get #fullRules(): FullRules {
-    return (this.#rules ??= this.#frame.toFullRules(this.#url));
+    return (this.#rules ??= this.#skeleton.toFullRules(this.#url));
   }
 
-  /** The frame, if the next token may be one of its own. */
-  get #expecting(): Frame | undefined {
-    return this.#rules === undefined && this.#ahead === 0 ? this.#frame : undefined;
+  /** The skeleton, if the next token may be one of its own. */
+  get #expecting(): Skeleton | undefined {
+    return this.#rules === undefined && this.#ahead === 0 ? this.#skeleton : undefined;
   }
 
   #startInFull(tag: Tag, start: number): Content {
@@ -167,9 +167,9 @@ export class TreeBuilder {
     return rules;
   }
 
-  /** Goes on from where the frame or the full rules have got to. */
+  /** Goes on from where the skeleton or the full rules have got to. */
   #follow(): void {
-    const { current, context, depth } = this.#rules ?? this.#frame;
+    const { current, context, depth } = this.#rules ?? this.#skeleton;
     this.#current = current;
     this.#context = context;
     this.#room = MAX_DEPTH - depth;

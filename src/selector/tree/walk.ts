@@ -1,6 +1,6 @@
-import { childNodes, type Element, HtmlElement, isElement, type Node, RootNode, type Sieve } from './nodes.js';
+import { childNodes, type Element, HtmlElement, isElement, type Node, RootNode, type Prefilter } from './nodes.js';
 
-const NO_SIEVE: Sieve = { tags: undefined, mention: undefined };
+const NO_PREFILTER: Prefilter = { tags: undefined, attributeText: undefined };
 
 /** The first node after `node` and all that it holds, within `root`. */
 export function nodeAfter(node: Node, root: Node): Node | null {
@@ -21,14 +21,14 @@ export function isOnTape(node: Node): node is RootNode | HtmlElement {
   return (node instanceof RootNode || node instanceof HtmlElement) && node.tree.isIntact;
 }
 
-/** The first `limit` elements that pass `test`, of `root` and its descendants. None outside `sieve` may pass it. */
+/** The first `limit` elements that pass `test`, of `root` and its descendants. None outside `prefilter` may pass it. */
 export function findElements(
   root: Node,
   test: (element: Element) => boolean,
   limit = Infinity,
-  sieve = NO_SIEVE,
+  prefilter = NO_PREFILTER,
 ): Element[] {
-  if (isOnTape(root)) return root.tree.find(root.place, test, limit, sieve);
+  if (isOnTape(root)) return root.tree.find(root.place, test, limit, prefilter);
   const found: Element[] = [];
   for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
     if (isElement(node) && test(node) && found.push(node) >= limit) break;

@@ -1,20 +1,20 @@
 import type { Node } from '../tree/nodes.js';
 import { attributesOf, namespacesOf } from './names.js';
 import { isLeaf, type Run } from './run.js';
-import { Span } from './span.js';
+import { NodeRange } from './node-range.js';
 import type { Axis } from './syntax.js';
 
 /** A node test together with the predicates that do not depend on position. */
-export type Accept = (node: Node, run: Run) => boolean;
+export type NodeFilter = (node: Node, run: Run) => boolean;
 
 /** The accepted nodes along an axis from one node. It may stop after the nearest `need`. */
-export type Reach = (node: Node, run: Run, accept: Accept, need: number) => Span;
+export type AxisReader = (node: Node, run: Run, accept: NodeFilter, need: number) => NodeRange;
 
-/** A family larger than this is filtered once a run, however many contexts reach it. */
+/** More children than this are filtered once a run, however many contexts reach them. */
 const WIDE = 16;
 
 /** The first `limit` accepted descendants of the contexts, which are in document order. No node is visited twice. */
-export function descend(contexts: Node[], run: Run, accept: Accept, withSelf: boolean, limit: number): Node[] {
+export function descend(contexts: Node[], run: Run, accept: NodeFilter, withSelf: boolean, limit: number): Node[] {
   const found: Node[] = [];
   for (let i = 0; i < contexts.length;) {
     const top = contexts[i++];
@@ -27,7 +27,7 @@ export function descend(contexts: Node[], run: Run, accept: Accept, withSelf: bo
 }
 
 /** The accepted ancestors of the contexts, in no order. */
-export function ascend(contexts: Node[], run: Run, accept: Accept, withSelf: boolean): Node[] {
+export function ascend(contexts: Node[], run: Run, accept: NodeFilter, withSelf: boolean): Node[] {
   const seen = new Set<Node>();
   for (const context of contexts) {
     for (let at = withSelf ? context : run.parentOf(context); at !== null && !seen.has(at); at = run.parentOf(at))
@@ -36,11 +36,11 @@ export function ascend(contexts: Node[], run: Run, accept: Accept, withSelf: boo
   return [...seen].filter((node) => accept(node, run));
 }
 
-function everywhere(run: Run, accept: Accept): Node[] {
+function everywhere(run: Run, accept: NodeFilter): Node[] {
   return run.once(accept, null, () => descend([run.root], run, accept, true, Infinity));
 }
 
-function family(parent: Node, run: Run, accept: Accept): Node[] {
+function acceptedChildren(parent: Node, run: Run, accept: NodeFilter): Node[] {
   const children = run.childrenOf(parent);
   const filter = (): Node[] => children.filter((child) => accept(child, run));
   return children.length > WIDE ? run.once(accept, parent, filter) : filter();
@@ -58,46 +58,46 @@ function countBefore(nodes: Node[], order: number, run: Run): number {
 }
 
 /** An axis whose few nodes are listed anew for each context. */
-export function listed(list: (node: Node, run: Run) => Node[]): Reach {
-  return (node, run, accept) => new Span(list(node, run).filter((reached) => accept(reached, run)));
+export function listed(list: (node: Node, run: Run) => Node[]): AxisReader {
+  return (node, run, accept) => new NodeRange(list(node, run).filter((reached) => accept(reached, run)));
 }
 
 const self = listed((node) => [node]);
 
-function ancestors(withSelf: boolean): Reach {
+function ancestors(withSelf: boolean): AxisReader {
   return (node, run, accept, need) => {
     const found: Node[] = [];
     for (let at = withSelf ? node : run.parentOf(node); at !== null && found.length < need; at = run.parentOf(at)) {
       if (accept(at, run)) found.push(at);
     }
-    return new Span(found.reverse(), 0, found.length, true);
+    return new NodeRange(found.reverse(), 0, found.length, true);
   };
 }
 
-function descendants(withSelf: boolean): Reach {
+function descendants(withSelf: boolean): AxisReader {
   return (node, run, accept, need) => {
-    if (isLeaf(node)) return withSelf ? self(node, run, accept, need) : new Span([]);
+    if (isLeaf(node)) return withSelf ? self(node, run, accept, need) : new NodeRange([]);
     const nodes = everywhere(run, accept);
     const from = countBefore(nodes, run.orderOf(node) + (withSelf ? 0 : 1), run);
-    return new Span(nodes, from, countBefore(nodes, run.endOf(node), run));
+    return new NodeRange(nodes, from, countBefore(nodes, run.endOf(node), run));
   };
 }
 
-function siblings(isReverse: boolean): Reach {
+function siblings(isReverse: boolean): AxisReader {
   return (node, run, accept) => {
     const parent = isLeaf(node) ? null : run.parentOf(node);
-    const nodes = parent === null ? [] : family(parent, run, accept);
+    const nodes = parent === null ? [] : acceptedChildren(parent, run, accept);
     const split = countBefore(nodes, run.orderOf(node) + (isReverse ? 0 : 1), run);
-    return isReverse ? new Span(nodes, 0, split, true) : new Span(nodes, split);
+    return isReverse ? new NodeRange(nodes, 0, split, true) : new NodeRange(nodes, split);
   };
 }
 
-export const REACH: Record<Axis, Reach> = {
+export const AXIS_READERS: Record<Axis, AxisReader> = {
   self,
   attribute: listed(attributesOf),
   namespace: listed(namespacesOf),
   parent: listed((node, run) => (node === run.root ? [] : [run.parentOf(node)!])),
-  child: (node, run, accept) => new Span(family(node, run, accept)),
+  child: (node, run, accept) => new NodeRange(acceptedChildren(node, run, accept)),
   ancestor: ancestors(false),
   'ancestor-or-self': ancestors(true),
   descendant: descendants(false),
@@ -106,7 +106,7 @@ export const REACH: Record<Axis, Reach> = {
   'preceding-sibling': siblings(true),
   following(node, run, accept) {
     const nodes = everywhere(run, accept);
-    return new Span(nodes, countBefore(nodes, run.endOf(node), run));
+    return new NodeRange(nodes, countBefore(nodes, run.endOf(node), run));
   },
   preceding(node, run, accept) {
     const nodes = everywhere(run, accept);
@@ -115,6 +115,6 @@ export const REACH: Record<Axis, Reach> = {
       const index = countBefore(nodes, run.orderOf(at), run);
       if (nodes[index] === at) holes.push(index);
     }
-    return new Span(nodes, 0, countBefore(nodes, run.orderOf(node), run), true, holes);
+    return new NodeRange(nodes, 0, countBefore(nodes, run.orderOf(node), run), true, holes);
   },
 };

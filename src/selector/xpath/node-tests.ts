@@ -4,12 +4,12 @@ import { Name } from '../tree/names.js';
 import { type Element, isElement, type Node } from '../tree/nodes.js';
 import { outerHtml } from '../tree/serialize.js';
 import { isText, ownTexts } from '../tree/text.js';
-import { type Accept, listed, REACH, type Reach } from './axes.js';
+import { type NodeFilter, listed, AXIS_READERS, type AxisReader } from './axes.js';
 import { localNameOf, nameOf } from './names.js';
 import { isInstruction, isLeaf, isVisible, leaf } from './run.js';
-import { attributeNameOf, type NodeTest, type Step } from './syntax.js';
+import { attributeNameOf, type NodeTest, type LocationStep } from './syntax.js';
 
-function nameTest(name: string, isPrincipal: (node: Node) => boolean): Accept {
+function nameTest(name: string, isPrincipal: (node: Node) => boolean): NodeFilter {
   if (name === '*') return isPrincipal;
   if (name.startsWith('*:')) return (node) => isPrincipal(node) && localNameOf(node) === name.slice(2);
   if (name.endsWith(':*')) return (node) => isPrincipal(node) && node.name!.startsWith(name.slice(0, -1));
@@ -18,7 +18,7 @@ function nameTest(name: string, isPrincipal: (node: Node) => boolean): Accept {
   return (node) => isElement(node) && tag.isTagOf(node);
 }
 
-function acceptOf({ axis, test }: Step): Accept {
+function acceptOf({ axis, test }: LocationStep): NodeFilter {
   switch (test.kind) {
     case 'name':
       return nameTest(test.name, axis === 'attribute' || axis === 'namespace' ? isLeaf : isElement);
@@ -43,7 +43,7 @@ export function readerOf(test: NodeTest): Reader | undefined {
 }
 
 /** Reaches one attribute without listing the others. */
-function oneAttribute(name: string): Reach {
+function oneAttribute(name: string): AxisReader {
   const read = attributeReader(name);
   const lower = name.toLowerCase();
   return listed((node, run) => {
@@ -54,14 +54,14 @@ function oneAttribute(name: string): Reach {
 }
 
 /** How a step finds its nodes, before its predicates. */
-export function candidatesOf(step: Step): { reach: Reach; accept: Accept } {
+export function candidatesOf(step: LocationStep): { readAxis: AxisReader; accept: NodeFilter } {
   const attribute = attributeNameOf({ ...step, predicates: [] });
-  if (attribute !== undefined) return { reach: oneAttribute(attribute), accept: () => true };
+  if (attribute !== undefined) return { readAxis: oneAttribute(attribute), accept: () => true };
   const read = readerOf(step.test);
-  if (read === undefined) return { reach: REACH[step.axis], accept: acceptOf(step) };
-  const reach = listed((node, run) => {
+  if (read === undefined) return { readAxis: AXIS_READERS[step.axis], accept: acceptOf(step) };
+  const readAxis = listed((node, run) => {
     const text = isLeaf(node) ? node.data : read(node, run.source);
     return text === undefined ? [] : [leaf('string', node, '', text)];
   });
-  return { reach, accept: () => true };
+  return { readAxis, accept: () => true };
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import { checkGroup, compileExact, type Pattern } from '../regex.js';
-import { ANY_DEPTH, AXES, type Axis, errorAt, type Expression, type NodeTest, type Step } from './syntax.js';
+import { ANY_DEPTH, AXES, type Axis, errorAt, type Expression, type NodeTest, type LocationStep } from './syntax.js';
 
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}\p{M}_.\u00B7-]*`;
 const TOKEN = new RegExp(
@@ -131,7 +131,7 @@ class Parser {
     return { kind: 'call', column, name: first, args };
   }
 
-  #steps(steps: Step[]): Step[] {
+  #steps(steps: LocationStep[]): LocationStep[] {
     while (this.#peek() === '/' || this.#peek() === '//') {
       if (this.#next() === '//') steps.push(ANY_DEPTH);
       steps.push(this.#step());
@@ -139,7 +139,7 @@ class Parser {
     return steps;
   }
 
-  #step(): Step {
+  #step(): LocationStep {
     if (this.#accept('.')) return { axis: 'self', test: { kind: 'node' }, predicates: [] };
     if (this.#accept('..')) return { axis: 'parent', test: { kind: 'node' }, predicates: [] };
     let axis: Axis = this.#accept('@') ? 'attribute' : 'child';

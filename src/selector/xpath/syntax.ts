@@ -27,7 +27,7 @@ export type NodeTest =
   | { kind: 'nth-text'; index: number }
   | { kind: 'regex'; attribute?: string; pattern: Pattern; group: number };
 
-export interface Step {
+export interface LocationStep {
   axis: Axis;
   test: NodeTest;
   predicates: Expression[];
@@ -36,7 +36,7 @@ export interface Step {
 export interface Path {
   kind: 'path';
   from: 'root' | 'context' | Expression;
-  steps: Step[];
+  steps: LocationStep[];
 }
 
 export type Expression = { column: number } & (
@@ -48,7 +48,7 @@ export type Expression = { column: number } & (
 );
 
 /** What `//` stands for. */
-export const ANY_DEPTH: Step = { axis: 'descendant-or-self', test: { kind: 'node' }, predicates: [] };
+export const ANY_DEPTH: LocationStep = { axis: 'descendant-or-self', test: { kind: 'node' }, predicates: [] };
 
 export function errorAt(column: number, problem: string): Error {
   return new Error(`${problem} at column ${column}`);
@@ -61,7 +61,7 @@ export function attributeNameIn(expression: Expression): string | undefined {
 }
 
 /** The name in a step that is exactly `@name`. */
-export function attributeNameOf({ axis, test, predicates }: Step): string | undefined {
+export function attributeNameOf({ axis, test, predicates }: LocationStep): string | undefined {
   const isPlain = axis === 'attribute' && predicates.length === 0;
   return isPlain && test.kind === 'name' && !test.name.endsWith('*') ? test.name : undefined;
 }

@@ -9,7 +9,14 @@ import { compile } from './compile.js';
 import { readerOf } from './node-tests.js';
 import { parseXPath } from './parser.js';
 import { Run, stringValue } from './run.js';
-import { ANY_DEPTH, attributeNameIn, attributeNameOf, type Expression, type Path, type Step } from './syntax.js';
+import {
+  ANY_DEPTH,
+  attributeNameIn,
+  attributeNameOf,
+  type Expression,
+  type Path,
+  type LocationStep,
+} from './syntax.js';
 import { toText } from './values.js';
 
 /** Finds at least the first `limit` results: elements, and strings for everything else. */
@@ -55,13 +62,13 @@ function testsAttributes(predicate: Expression): boolean {
 }
 
 /** Whether Xsoup's own, smaller grammar has this step. */
-function isXsoupStep(step: Step): boolean {
+function isXsoupStep(step: LocationStep): boolean {
   if (step === ANY_DEPTH || (step.axis === 'self' && step.test.kind === 'node')) return true;
   const isTag = step.axis === 'child' && step.test.kind === 'name';
   return isTag && step.predicates.every((predicate) => predicate.kind === 'constant' || testsAttributes(predicate));
 }
 
-function selectsElements(step: Step | undefined): boolean {
+function selectsElements(step: LocationStep | undefined): boolean {
   return step?.test.kind === 'name' && step.axis !== 'attribute' && step.axis !== 'namespace';
 }
 

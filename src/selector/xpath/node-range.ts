@@ -1,8 +1,8 @@
 import type { Node } from '../tree/nodes.js';
 
 /** A stretch of a list in document order, seen from one end. Many contexts share one list, so none of them copies it. */
-export class Span {
-  /** `holes` are the indexes, descending, that a reverse span leaves out. */
+export class NodeRange {
+  /** `holes` are the indexes, descending, that a reverse range leaves out. */
   constructor(
     readonly nodes: readonly Node[],
     readonly from = 0,
@@ -16,12 +16,12 @@ export class Span {
   }
 
   /** The part from one position to another, both counted from 1 and included. */
-  narrow(first: number, last: number): Span {
+  narrow(first: number, last: number): NodeRange {
     const start = Math.max(Math.ceil(first), 1);
     const end = Math.min(Math.floor(last), this.size);
-    if (!(start <= end)) return new Span([]);
+    if (!(start <= end)) return new NodeRange([]);
     const [from, to] = [this.#indexOf(start), this.#indexOf(end)].sort((a, b) => a - b);
-    return new Span(
+    return new NodeRange(
       this.nodes,
       from,
       to + 1,
@@ -31,10 +31,10 @@ export class Span {
   }
 
   /** The nodes that pass a test, which is told their position. */
-  filter(test: (node: Node, position: number, size: number) => boolean): Span {
+  filter(test: (node: Node, position: number, size: number) => boolean): NodeRange {
     const { size, isReverse } = this;
     const kept = this.toArray().filter((node, i) => test(node, isReverse ? size - i : i + 1, size));
-    return new Span(kept, 0, kept.length, isReverse);
+    return new NodeRange(kept, 0, kept.length, isReverse);
   }
 
   /** The first `limit` nodes in document order. */
@@ -56,13 +56,13 @@ export class Span {
   }
 }
 
-/** The nodes of many spans. Where spans of one list overlap, the shared part is read once. */
-export function joinSpans(spans: Span[]): Node[] {
+/** The nodes of many ranges. Where ranges of one list overlap, the shared part is read once. */
+export function joinRanges(ranges: NodeRange[]): Node[] {
   const nodes: Node[] = [];
-  const overlapping = new Map<readonly Node[], Span[]>();
-  for (const span of spans) {
-    if (span.size <= 8 || span.holes.length > 0) for (const node of span.toArray()) nodes.push(node);
-    else if (!overlapping.get(span.nodes)?.push(span)) overlapping.set(span.nodes, [span]);
+  const overlapping = new Map<readonly Node[], NodeRange[]>();
+  for (const range of ranges) {
+    if (range.size <= 8 || range.holes.length > 0) for (const node of range.toArray()) nodes.push(node);
+    else if (!overlapping.get(range.nodes)?.push(range)) overlapping.set(range.nodes, [range]);
   }
   for (const [list, group] of overlapping) {
     let at = 0;

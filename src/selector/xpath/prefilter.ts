@@ -1,24 +1,24 @@
-import { sieveTags } from '../tree/names.js';
-import type { Sieve } from '../tree/nodes.js';
-import { attributeNameIn, type Expression, type Step } from './syntax.js';
+import { prefilterTags } from '../tree/names.js';
+import type { Prefilter } from '../tree/nodes.js';
+import { attributeNameIn, type Expression, type LocationStep } from './syntax.js';
 
 /** What all the matches of a step have, if it takes only elements. */
-export function sieveOf({ test, predicates }: Step): Sieve | undefined {
+export function prefilterOf({ test, predicates }: LocationStep): Prefilter | undefined {
   if (test.kind !== 'name') return undefined;
   return {
-    tags: test.name.includes('*') ? undefined : sieveTags([test.name.toLowerCase()]),
-    mention: predicates.map(mentionIn).find(Boolean),
+    tags: test.name.includes('*') ? undefined : prefilterTags([test.name.toLowerCase()]),
+    attributeText: predicates.map(requiredTextIn).find(Boolean),
   };
 }
 
 /** Text that an attribute must hold for the predicate to be true. */
-function mentionIn(predicate: Expression): string | undefined {
+function requiredTextIn(predicate: Expression): string | undefined {
   if (predicate.kind === 'call') {
     return /^contains$|-with$/.test(predicate.name) ? textSought(predicate.args[0], predicate.args[1]) : undefined;
   }
   if (predicate.kind !== 'binary') return undefined;
   const { operator, left, right } = predicate;
-  if (operator === 'and') return mentionIn(left) || mentionIn(right);
+  if (operator === 'and') return requiredTextIn(left) || requiredTextIn(right);
   return operator === '=' ? textSought(left, right) : undefined;
 }
 
