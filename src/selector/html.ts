@@ -1,5 +1,6 @@
 import type { CheerioAPI } from 'cheerio';
-import { mainContent } from './foreign-dom.js';
+import { mainContentOf } from './content/main/main-content.js';
+import { type Metadata, metadataOf } from './content/metadata/metadata.js';
 import { readJsonLd, readOpenGraph } from './content/structured-data.js';
 import { PlainText } from './plain-text.js';
 import { Selectable } from './selectable.js';
@@ -27,19 +28,34 @@ export class Html extends Selectable {
     return this.#source.baseUrl;
   }
 
-  /** The text of the page's main content, a line for each paragraph, without navigation and other boilerplate. */
+  /**
+   * The page's main content, without navigation, comment forms and other boilerplate, as one element that `markdown()`,
+   * `allText()`, `links()` and `css()` can follow. It is a copy, so the page stays whole. A page with no text has none.
+   */
+  mainContent(): Selectable {
+    const source = this.#source;
+    const node = mainContentOf(source);
+    return new Selectable(node === undefined ? [] : [{ node, source }], source);
+  }
+
+  /** The text of `mainContent()`, a line for each paragraph. */
   smartContent(): Selectable {
-    const content = new Source(mainContent(this.#source));
-    return new PlainText(textLines(content.root) || []);
+    const content = mainContentOf(this.#source);
+    return new PlainText(content === undefined ? [] : textLines(content));
+  }
+
+  /** The page's title, author, date of publication and the like, from its markup, JSON-LD and visible text. */
+  metadata(): Metadata {
+    return metadataOf(this.#source);
   }
 
   /** Every JSON-LD object on the page, with arrays and `@graph` lists opened. A block that is not JSON is left out. */
   jsonLd(): Record<string, unknown>[] {
-    return readJsonLd(this);
+    return readJsonLd(this.#source.root);
   }
 
   /** The page's OpenGraph properties, `og:title` as `title` and `article:author` whole. Of repeats, the first counts. */
   openGraph(): Record<string, string> {
-    return readOpenGraph(this);
+    return readOpenGraph(this.#source.root);
   }
 }

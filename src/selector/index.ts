@@ -1,4 +1,5 @@
 export { checkSelector } from './check.js';
+export type { Metadata } from './content/metadata/metadata.js';
 export { SelectorError } from './errors.js';
 export { Html } from './html.js';
 export { Json } from './json.js';

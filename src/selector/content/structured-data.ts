@@ -1,9 +1,19 @@
 import { parseJson } from '../json/exact-json.js';
-import type { Selectable } from '../selectable.js';
+import { attributeOf, type Element, type Node } from '../tree/nodes.js';
+import { textContent } from '../tree/text.js';
+import { findElements } from '../tree/walk.js';
 
 const OPEN_GRAPH = /^(?:og:(.+)|(?:article|book|profile|music|video|product):.+)$/;
+/** The end of a CDATA section, which some sites escape. */
+const CDATA_END = /\]\](?:>|&gt;)(?=[\s*/>-]*$)/;
 
-function objectsIn(value: unknown): Record<string, unknown>[] {
+/** The elements with one of these lower-case names. */
+export function elementsNamed(root: Node, ...tags: string[]): Element[] {
+  return findElements(root, ({ name }) => tags.includes(name), Infinity, { tags, attributeText: undefined });
+}
+
+/** The objects in a JSON value that is one, or a list of them. */
+export function objectsIn(value: unknown): Record<string, unknown>[] {
   return [value]
     .flat()
     .filter((member): member is Record<string, unknown> => typeof member === 'object' && member !== null);
@@ -12,7 +22,7 @@ function objectsIn(value: unknown): Record<string, unknown>[] {
 function parseBlock(text: string): unknown {
   // Sites wrap blocks in comments or CDATA, and leave line ends inside strings; search engines accept both.
   const start = text.replace('<![CDATA[', '         ').search(/[{[]/);
-  const end = text.replace(/\]\]>(?=[\s*/]*$)/, '');
+  const end = text.replace(CDATA_END, '');
   try {
     return parseJson(
       end.slice(start, Math.max(end.lastIndexOf('}'), end.lastIndexOf(']')) + 1).replace(/[\t\n]/g, ' '),
@@ -22,20 +32,29 @@ function parseBlock(text: string): unknown {
   }
 }
 
-export function readJsonLd(page: Selectable): Record<string, unknown>[] {
-  return page
-    .css('script[type^="application/ld+json"]', 'text')
-    .all()
-    .flatMap((block) => objectsIn(parseBlock(block)))
+export function readJsonLd(root: Node): Record<string, unknown>[] {
+  return elementsNamed(root, 'script')
+    .filter((script) => /^\s*application\/ld\+json/i.test(attributeOf(script, 'type') ?? ''))
+    .flatMap((script) => objectsIn(parseBlock(textContent(script))))
     .flatMap((object) => ('@graph' in object && !('@type' in object) ? objectsIn(object['@graph']) : [object]));
 }
 
-export function readOpenGraph(page: Selectable): Record<string, string> {
+/** Each name that a `<meta>` has in one of these attributes, with its content. One attribute may list several names. */
+export function readMetas(root: Node, ...attributes: string[]): [name: string, content: string][] {
+  return elementsNamed(root, 'meta').flatMap((meta) => {
+    const content = attributeOf(meta, 'content');
+    if (content === undefined) return [];
+    const names = attributes.flatMap((attribute) => attributeOf(meta, attribute)?.match(/\S+/g) ?? []);
+    return names.map((name): [string, string] => [name, content]);
+  });
+}
+
+export function readOpenGraph(root: Node): Record<string, string> {
   const properties = new Map<string, string>();
-  for (const meta of page.css('meta[content]').nodes()) {
-    const match = OPEN_GRAPH.exec(meta.css('meta', 'property').get() || meta.css('meta', 'name').toString());
+  for (const [property, content] of readMetas(root, 'property', 'name')) {
+    const match = OPEN_GRAPH.exec(property);
     const name = match?.[1] ?? match?.[0];
-    if (name !== undefined && !properties.has(name)) properties.set(name, meta.css('meta', 'content').toString());
+    if (name !== undefined && !properties.has(name)) properties.set(name, content);
   }
   return Object.fromEntries(properties);
 }

@@ -1,0 +1,57 @@
+import { decodeHTML } from 'entities/decode';
+import type { Node } from '../../tree/nodes.js';
+import { objectsIn, readJsonLd, readMetas } from '../structured-data.js';
+
+type Thing = Record<string, unknown>;
+
+/** The schema.org types that may describe the page itself, the most telling first. */
+const PAGE_TYPES = [/Article|Posting|Report|Question|Recipe|HowTo$/, /^(?:Product|Course|Book|Review$)/, /Page$/];
+
+/** A value as one trimmed line, or undefined if that is empty. */
+export function lineOf(value: unknown): string | undefined {
+  return typeof value === 'string' ? value.replace(/\s+/g, ' ').trim() || undefined : undefined;
+}
+
+/** What a page declares of itself in `<meta>` elements and JSON-LD. */
+export class Declared {
+  readonly #metas = new Map<string, string>();
+  readonly #byId = new Map<unknown, Thing>();
+  readonly #pages: Thing[];
+
+  constructor(root: Node) {
+    for (const [written, content] of readMetas(root, 'property', 'name', 'itemprop', 'http-equiv')) {
+      const name = written.toLowerCase();
+      const line = lineOf(content);
+      if (line !== undefined && !this.#metas.has(name)) this.#metas.set(name, line);
+    }
+    const things = readJsonLd(root).flatMap((thing) => [
+      thing,
+      ...objectsIn(thing['@graph']),
+      ...objectsIn(thing.mainEntity),
+    ]);
+    for (const thing of things)
+      if ('@id' in thing && !this.#byId.has(thing['@id'])) this.#byId.set(thing['@id'], thing);
+    this.#pages = PAGE_TYPES.flatMap((types) =>
+      things.filter((thing) => [thing['@type']].flat().some((type) => typeof type === 'string' && types.test(type))),
+    );
+  }
+
+  /** The content of each of these `<meta>` elements that the page has. Names are in lower case. */
+  metas(...names: string[]): string[] {
+    return names.flatMap((name) => this.#metas.get(name) ?? []);
+  }
+
+  /** A JSON-LD property of the first object that describes the page and has it. An object in it gives its `field`. */
+  property(name: string, field = 'name'): string[] {
+    const read = (value: unknown): unknown => {
+      const [thing] = objectsIn(value);
+      return thing === undefined ? value : (thing[field] ?? thing['@value'] ?? this.#byId.get(thing['@id'])?.[field]);
+    };
+    for (const page of this.#pages) {
+      const values = [page[name]].flat().flatMap((value) => lineOf(read(value)) ?? []);
+      // Many sites escape their JSON-LD as if it were markup. A URL's query must stay as it is.
+      if (values.length > 0) return field === 'url' ? values : values.map((value) => decodeHTML(value));
+    }
+    return [];
+  }
+}
