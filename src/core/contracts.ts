@@ -3,6 +3,7 @@ import type { Page } from './page.js';
 import type { Request } from './request.js';
 import type { PageRef, ResultItems } from './result-items.js';
 import type { Site } from './site.js';
+import type { Stats } from './stats.js';
 import type { Task } from './task.js';
 
 // The contracts are abstract classes so that each name is both a type to implement and an injection token.
@@ -62,11 +63,24 @@ export interface FlushResult {
   rejected?: ReadonlyMap<PageRef, unknown>;
 }
 
+/** What `Pipeline.finish` may report. */
+export interface FinishResult {
+  /** A sentence for `stats.missed`, which makes the command exit with 3. */
+  missed?: string;
+  /** Stored in place of the last flush's. */
+  checkpoint?: Checkpoint;
+}
+
 /** Receives items. A throw from `process` fails that page, unless it is a `RetryLaterError`. */
 export abstract class Pipeline {
   /** Once an item, in the order that the pipelines were added. It may change the item, or skip it. */
   abstract process(resultItems: ResultItems, task: Task): MaybePromise<unknown>;
-  /** Before any fetch. A throw stops the crawl. */
+  /**
+   * Before `open`: whether a stored checkpoint, which may be of any shape, describes this very output. It changes
+   * nothing. An output that has this method is found by its content, even after it was moved or its class renamed.
+   */
+  recognizes?(checkpoint: Checkpoint): MaybePromise<boolean>;
+  /** Before any fetch. A throw stops the crawl, so throw if the output lacks rows that the checkpoint counts on. */
   open?(task: Task, checkpoint: Checkpoint): MaybePromise<unknown>;
   /**
    * Makes the items of exactly these pages durable; the pages are acknowledged afterwards. It is called with none
@@ -74,11 +88,19 @@ export abstract class Pipeline {
    * pages; any other throw stops the crawl. `isLast` is true for the flush that ends an orderly stop.
    */
   flush?(pages: readonly PageRef[], isLast: boolean): MaybePromise<FlushResult | void>;
+  /**
+   * After the last commit, unless the crawl stops on an error. `stats` says how the run ended, and its `missed` has
+   * the sentences of the pipelines that were flushed before this one.
+   */
+  finish?(stats: Stats): MaybePromise<FinishResult | void>;
   /** After the last flush. Also called when the crawl stops on an error, if `open` had succeeded. */
   close?(): MaybePromise<unknown>;
   /** True if `flush` may reject pages, as a database does. Such pipelines are flushed first. */
   declare readonly mayReject?: boolean;
-  /** Tells this worker's output from those of other workers, in a crawl that shares its state. */
+  /**
+   * The name under which the checkpoint is kept, and by which messages call the output. Default: the class's name.
+   * Workers that share a crawl and write to different places need different ones.
+   */
   declare readonly outputId?: string;
 }
 
