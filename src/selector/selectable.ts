@@ -206,7 +206,7 @@ export class Selectable {
   /** A string is parsed as HTML. */
   #parsed(item: Item): { node: Node; source: Source } {
     if (typeof item !== 'string' && 'node' in item) return item;
-    const source = this.#source?.embedded(textOf(item)) ?? new Source(textOf(item));
+    const source = Source.ofFragment(textOf(item), this.#source);
     return { node: source.root, source };
   }
 }

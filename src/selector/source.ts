@@ -17,6 +17,10 @@ export interface HtmlOptions {
 
 const cheerio = onFirstUse<typeof Cheerio>('cheerio');
 
+/** A part of a table, or a tag after which such a part needs no table made for it. */
+const FIRST_STRUCTURE =
+  /<(?:(?<tablePart>t[dhr]|tbody|thead|tfoot|caption|col|colgroup)|table|html|body|script|template|textarea)[\s/>]/i;
+
 function isBase(element: Element): boolean {
   return (
     element.name === 'base' &&
@@ -80,9 +84,11 @@ export class Source {
     return (this.#resolver ??= new LinkResolver(this.baseUrl, this.#options.charset));
   }
 
-  /** A document made of markup that was found in this one's text, such as the description in a feed. */
-  embedded(text: string): Source {
-    return new Source(text, this.baseUrl, { charset: this.#options.charset });
+  /** A document made of a piece of markup, such as a regex's match or a description in the feed `outer`. */
+  static ofFragment(text: string, outer: Source | undefined): Source {
+    // Outside a table, the parser drops the tags of rows and cells.
+    const markup = FIRST_STRUCTURE.exec(text)?.groups!.tablePart ? `<table>${text}` : text;
+    return new Source(markup, outer?.baseUrl, { charset: outer && outer.#options.charset });
   }
 
   /** Calls `settle` before cheerio can change the tree, so that a selection gives what was there when it was made. */

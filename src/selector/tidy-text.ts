@@ -1,7 +1,7 @@
 import type { Source } from './source.js';
 import { setOf } from './tree/names.js';
 import { attributeOf, type Element, type Node } from './tree/nodes.js';
-import { collapseSpace, holdsCode, htmlName } from './tree/text.js';
+import { collapseSpace, htmlName, isUnrendered } from './tree/text.js';
 import { walk } from './tree/walk.js';
 
 const WIDTH = 80;
@@ -41,7 +41,7 @@ export function tidyText(root: Node, source: Source): string {
       else if (name === 'li') lines.append('\n * ');
       else if (name === 'dt') lines.append('  ');
       else if (BREAK_BEFORE.has(name)) lines.append('\n');
-      return !holdsCode(node);
+      return !isUnrendered(node, root);
     },
     (node) => {
       const name = htmlName(node);

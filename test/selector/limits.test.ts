@@ -84,6 +84,23 @@ describe('deep nesting', () => {
   });
 });
 
+describe('a document of more than 3,000,000 nodes', () => {
+  const refusal = expect.objectContaining({ code: 'TOO_LARGE', message: expect.stringContaining('http://a.test/') });
+
+  it.each([
+    ['XPath', (html) => html.xpath('//p[last()]').get()],
+    ['cheerio', (html) => html.getCheerio()],
+    ['Markdown', (html) => html.markdown().get()],
+  ])('is refused by %s', (_, read) => {
+    expect(() => read(new Html('<p>a</p>'.repeat(1_500_000), 'http://a.test/'))).toThrow(refusal);
+    expect(() => read(new Html('<p>a', 'http://a.test/'))).not.toThrow();
+  });
+
+  it('is refused as XML', () => {
+    expect(() => new Html('<!---->'.repeat(3_000_001), 'http://a.test/', { xml: true }).get()).toThrow(refusal);
+  });
+});
+
 it('lets go of a page whose results are kept', () => {
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc');

@@ -51,6 +51,57 @@ describe('css', () => {
   });
 });
 
+describe('the states of form controls', () => {
+  it.each([
+    ['<select><option id=a><option id=b></select>', 'option:checked', ['a']],
+    ['<select><optgroup disabled><option id=a></optgroup><option disabled><option id=b>', ':selected', ['b']],
+    ['<select><option id=a selected><option id=b selected>', ':checked', ['b']],
+    ['<select multiple><option id=a selected><option id=b selected><option>', ':checked', ['a', 'b']],
+    ['<select size=2><option></select><select multiple><option>', ':checked', []],
+    ['<input checked><input id=a type=CHECKBOX checked>', ':checked', ['a']],
+    [
+      '<input type=radio name=r checked><input id=a type=radio name=r checked><form><input id=b type=radio name=r checked>',
+      ':checked',
+      ['a', 'b'],
+    ],
+    ['<fieldset disabled><legend><input id=a></legend><fieldset><input></fieldset></fieldset>', ':enabled', ['a']],
+    ['<select><optgroup id=a disabled><option id=b></select>', ':disabled', ['a', 'b']],
+  ])('are those that a browser gives %s', (markup, selector, ids) => {
+    expect(new Html(markup).css(selector, 'id').all()).toEqual(ids);
+  });
+
+  it('hold for an option that is selected on its own', () => {
+    expect(new Html('<select><option>a<option>b').css('option').css(':checked', 'text').all()).toEqual(['a']);
+  });
+});
+
+describe('a template', () => {
+  const html = new Html('<p>a</p><template>b</template><div><template shadowrootmode=open>c</template></div>');
+
+  it('is no part of the text that a reader sees, unless it is a shadow root', () => {
+    expect(html.allText().get()).toBe('a c');
+    expect(html.css('body', 'tidyText').get()).toBe('\na\nc');
+    expect(html.css('body:contains(b)').match()).toBe(false);
+  });
+
+  it('gives its text when it is selected', () => {
+    expect(html.css('template').allText().get()).toBe('b');
+  });
+});
+
+describe('a piece of markup', () => {
+  it('keeps rows and cells that have lost their table', () => {
+    const html = new Html('<table><tr><td>a</td><td>b</td></tr><tr><td>c</td></tr></table>');
+    expect(html.regex('<tr>.*?</tr>').css('td', 'text').all()).toEqual(['a', 'b', 'c']);
+    expect(html.regex('<td>.*?</td>').xpath('//td/text()').all()).toEqual(['a', 'b', 'c']);
+    expect(new Json('{"rows":"<!-- 1 --> <TR id=r><TH>h"}').jsonPath('rows').css('#r th', 'text').all()).toEqual(['h']);
+  });
+
+  it('gets no table that it does not need', () => {
+    expect(new PlainText(['<p>a', '<table><tr><td>b']).css('table').nodes().length).toBe(1);
+  });
+});
+
 describe('links', () => {
   it('resolves any href as the URL standard does, whatever was resolved before', () => {
     const piece = fc.constantFrom(

@@ -127,6 +127,36 @@ describe('XPath 1.0', () => {
   });
 });
 
+describe("Xsoup's tests of attributes", () => {
+  const html = new Html(`<p id=k class="a b " n=7>x</p><p id=main class="post-body 2col" n=07><main>k</main></p>
+    <div id=main><main>m</main>d</div><div id=m><name>m</name>e</div>
+    <a href="/p/7?q=1" type=" text/html">l</a><a href="http://b.test/8.pdf" type="application/ld+json">n</a>`);
+
+  it.each([
+    ['//p[@id=k]/text()', ['x']],
+    ['//div[@id=main]/text()', ['d']],
+    ['//div[@id=name]/text()', ['e']],
+    ['//p[@id!=k]/@id', ['main']],
+    ['//p[@class=post-body and @class=2col]/@id', ['main']],
+    ['//p[not(@class=a b)]/@id', ['main']],
+    ['//p[@n=7]/@id', ['k', 'main']],
+    ['//p[@id=k]/@missing', ['']],
+    ['//a[@type=text/html or @type=application/ld+json]/text()', ['l', 'n']],
+    ['//a[@href=/p/7?q=1]/text()', ['l']],
+    ['//a[@href^=http://]/text()', ['n']],
+    ["//a[@href$='.pdf' or @href*=none]/text()", ['n']],
+    ['//a[@href~=\\d\\.pdf]/text()', ['n']],
+    ['//p[contains(@class, post)]/@id', ['main']],
+    ['//div[starts-with(@id, name)]/text()', ['e']],
+    ["//p[@class='a b']/text()", ['x']],
+    ["//p[@id=' k ']/text()", ['x']],
+    ["//a/regex('@href','\\d+')", ['7', '8']],
+    ["//a/regex('@href','(\\d)\\.','1')", ['8']],
+  ])('reads %s', (text, expected) => {
+    expect(html.xpath(text).all()).toEqual(expected);
+  });
+});
+
 describe('XPath on XML', () => {
   const feed = new Html(
     `<?xml version="1.0"?><feed xmlns="urn:atom" xmlns:dc="urn:dc"><entry><link>/a</link><pubDate>today</pubDate>

@@ -3,16 +3,13 @@ import { Name } from '../tree/names.js';
 import { childNodes, attributeOf, type Element, isElement, type Node } from '../tree/nodes.js';
 import { allText, collapseSpace, isText, ownText, textContent, trimSpace } from '../tree/text.js';
 import { childrenOf } from '../tree/walk.js';
+import { FORM_STATES } from './form-states.js';
 import { allOf, type Query, remembered, type Test, toNext, toParent, toPrevious } from './query.js';
 
 /** Pseudo-classes that stand for other selectors. */
 export const ALIASES = new Map([
   ['any-link', ':is(a, area)[href]'],
   ['link', ':any-link'],
-  ['checked', ':is(input[checked], option[selected])'],
-  ['selected', 'option[selected]'],
-  ['disabled', ':is(button, input, select, textarea, optgroup, option, fieldset)[disabled]'],
-  ['enabled', ':is(button, input, select, textarea, optgroup, option, fieldset):not([disabled])'],
   ['required', ':is(input, select, textarea)[required]'],
   ['optional', ':is(input, select, textarea):not([required])'],
   ['header', ':is(h1, h2, h3, h4, h5, h6)'],
@@ -119,6 +116,7 @@ const isTop: Test = (element, query) => toParent(element, query) === null;
 
 /** Pseudo-classes with no argument. */
 export const PLAIN = new Map<string, Test>([
+  ...FORM_STATES,
   ['first-child', isFirst],
   ['last-child', isLast],
   ['only-child', allOf([isFirst, isLast])],

@@ -67,7 +67,6 @@ function doctypeOf(markup: string): Token.DoctypeToken {
 export class FullRules extends Parser<Nodes> {
   readonly #tape: Tape;
   readonly #adapter: TapeAdapter;
-  readonly #url: string | undefined;
   readonly #maxSteps: number;
   #elementsLeft: number;
   /** The element, already in the tree, that the start tag in hand is to open. */
@@ -78,12 +77,11 @@ export class FullRules extends Parser<Nodes> {
   #stray: { within: number | undefined; tags: Set<Tag> } | undefined;
   #endsPending = 0;
 
-  constructor(tape: Tape, url: string | undefined, hasDoctype: boolean) {
+  constructor(tape: Tape, hasDoctype: boolean) {
     const adapter = new TapeAdapter(tape);
     super({ treeAdapter: adapter as unknown as TreeAdapter<Nodes> });
     this.#tape = tape;
     this.#adapter = adapter;
-    this.#url = url;
     if (hasDoctype) this.insertionMode = BEFORE_HTML;
     this.#maxSteps = SPARE_STEPS + tape.source.length * 20;
     this.#elementsLeft = SPARE_ELEMENTS + tape.source.length / 2;
@@ -181,8 +179,8 @@ export class FullRules extends Parser<Nodes> {
 
   override onItemPush(node: number, id: number, isTop: boolean): void {
     const { items, stackTop } = this.openElements;
-    if (stackTop >= MAX_DEPTH) throw tooDeep(this.#url);
-    if (--this.#elementsLeft < 0) throw tooDeep(this.#url, 'reopens too many unclosed formatting elements');
+    if (stackTop >= MAX_DEPTH) throw tooDeep(this.#tape.url);
+    if (--this.#elementsLeft < 0) throw tooDeep(this.#tape.url, 'reopens too many unclosed formatting elements');
     this.#changes++;
     if (!isTop) return;
     const tape = this.#tape;
@@ -292,7 +290,7 @@ export class FullRules extends Parser<Nodes> {
 
   #checkSteps(): void {
     if (this.#adapter.steps > this.#maxSteps)
-      throw tooDeep(this.#url, 'has too many misplaced tags under deep nesting');
+      throw tooDeep(this.#tape.url, 'has too many misplaced tags under deep nesting');
   }
 
   #takeContent(): Content {

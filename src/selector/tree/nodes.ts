@@ -47,6 +47,8 @@ export interface Tree {
   readonly hasBase: boolean;
   /** Whether `find`, `findByValue` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
   isIntact: boolean;
+  /** The same document for copies of its elements, which read only their attributes from it. It is never intact. */
+  readonly forCopies: Tree;
   /** Where an element's attributes begin in the source. */
   attributesAt(element: number): number;
   parentOf(node: number): Node;
@@ -64,6 +66,13 @@ type Notes = Record<string, string | undefined>;
 export const XHTML = 'http://www.w3.org/1999/xhtml';
 
 export const domhandler = onFirstUse<typeof Domhandler>('domhandler');
+
+const NO_PROPERTIES = Object.freeze(Object.create(null) as object);
+
+/** An object that inherits nothing. V8 makes one with no prototype at all a hash table, at three times the size. */
+export function newAttribs(): Record<string, string> {
+  return Object.create(NO_PROPERTIES) as Record<string, string>;
+}
 
 /** A text, comment or doctype node. */
 export class DataNode implements Node {
@@ -170,7 +179,7 @@ export class HtmlElement implements Element {
 
   get attribs(): Record<string, string> {
     if (this.#attribs !== undefined) return this.#attribs;
-    const attribs = Object.create(null) as Record<string, string>;
+    const attribs = newAttribs();
     for (const { name, value } of this.attributes) attribs[name] = value;
     return (this.#attribs = attribs);
   }
@@ -192,6 +201,17 @@ export class HtmlElement implements Element {
   attribute(name: string): string | undefined {
     if (this.#attribs !== undefined) return ownValue(this.#attribs, name);
     return findAttribute(this.#tree.source, this.#tree.attributesAt(this.#place), name);
+  }
+
+  /** See `copyElement`. */
+  copy(): HtmlElement {
+    const copy = new HtmlElement(this.#tree.forCopies, this.#place, this.name, this.namespace);
+    copy.#parent = copy.#prev = copy.#next = null;
+    copy.children = [];
+    if (this.#attribs === undefined) return copy;
+    copy.#attribs = newAttribs();
+    for (const attribute of this.attributes) copy.setAttribute(attribute);
+    return copy;
   }
 
   setAttribute({ name, value, namespace, prefix }: Attribute): void {
@@ -269,6 +289,12 @@ export function isElement(node: Node): node is Element {
 /** The value of the attribute with exactly this name. */
 export function attributeOf(element: Element, name: string): string | undefined {
   return element instanceof HtmlElement ? element.attribute(name) : ownValue(element.attribs, name);
+}
+
+/** A copy of an element with no parent, siblings or children. Its attributes stay in the page's text until read. */
+export function copyElement(element: Element): Element {
+  if (element instanceof HtmlElement) return element.copy();
+  return domhandler().cloneNode(element as Domhandler.Element, false);
 }
 
 /** An attribute's name as it is written, as in `xlink:href`. */

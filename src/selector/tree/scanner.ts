@@ -106,10 +106,10 @@ class Scanner {
   readonly #source: string;
   readonly #builder: TreeBuilder;
 
-  constructor(tape: Tape, url: string | undefined) {
+  constructor(tape: Tape) {
     this.#tape = tape;
     this.#source = tape.source;
-    this.#builder = new TreeBuilder(tape, url);
+    this.#builder = new TreeBuilder(tape);
   }
 
   run(): void {
@@ -211,7 +211,7 @@ class Scanner {
 
 /** The tree that a browser, or `cheerio.load`, builds from `text`. `url` names the page in errors. */
 export function parseHtml(text: string, url: string | undefined): Node {
-  const tape = new Tape(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
-  new Scanner(tape, url).run();
+  const tape = new Tape(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text, url);
+  new Scanner(tape).run();
   return new TapeReader(tape).document;
 }

@@ -76,10 +76,10 @@ export class Skeleton {
   }
 
   /** The full rules, taken through the tokens so far. */
-  toFullRules(url: string | undefined): FullRules {
+  toFullRules(): FullRules {
     const tape = this.#tape;
     const stage = this.#stage;
-    const rules = new FullRules(tape, url, stage >= Stage.doctype);
+    const rules = new FullRules(tape, stage >= Stage.doctype);
     if (stage >= Stage.html) rules.catchUpWith(this.#html);
     if (stage >= Stage.head) rules.catchUpWith(this.#head);
     if (stage >= Stage.headEnd) rules.endTag(tape.tagOf(this.#head));

@@ -5,6 +5,7 @@ import {
   DataNode,
   type Element,
   HtmlElement,
+  newAttribs,
   type Node,
   RootNode,
   type Prefilter,
@@ -60,6 +61,7 @@ export class TapeReader implements Tree {
   readonly #tape: Tape;
   readonly #made: (HtmlElement | RootNode | undefined)[];
   #verbatim: Verbatim | undefined;
+  #forCopies: Tree | undefined;
 
   constructor(tape: Tape) {
     this.#tape = tape;
@@ -74,6 +76,10 @@ export class TapeReader implements Tree {
 
   get hasBase(): boolean {
     return this.#tape.hasBase;
+  }
+
+  get forCopies(): Tree {
+    return (this.#forCopies ??= Object.assign(new TapeReader(this.#tape), { isIntact: false }));
   }
 
   get document(): RootNode {
@@ -161,7 +167,7 @@ export class TapeReader implements Tree {
 
   #setAttributes(element: HtmlElement, kind: number, given: Attribute[] | undefined): void {
     const list = given ?? readAttributes(this.source, this.attributesAt(element.place));
-    const attribs = (element.attribs = Object.create(null) as Record<string, string>);
+    const attribs = (element.attribs = newAttribs());
     if (kind === HTML_ELEMENT) for (const { name, value } of list) attribs[name] ??= value;
     else for (const attribute of adjusted(list, kind)) element.setAttribute(attribute);
   }

@@ -1,5 +1,6 @@
 import { foreignContent, html } from 'parse5';
 import type { Attribute } from './attributes.js';
+import { MAX_NODES, tooManyNodes } from './limits.js';
 import { COMMON_TAGS, newTag, type Tag } from './tags.js';
 
 /** The cells of a node. A node is known by the index of its first cell, and 0 is no node. */
@@ -53,7 +54,11 @@ export class Tape {
   #rareByName: Map<string, Tag> | undefined;
   readonly #rare: Tag[] = [];
 
-  constructor(readonly source: string) {
+  /** `url` names the page in errors. */
+  constructor(
+    readonly source: string,
+    readonly url: string | undefined,
+  ) {
     this.create(ROOT, 0, 0);
   }
 
@@ -129,7 +134,9 @@ export class Tape {
   }
 
   #grow(): void {
-    const cells = new Int32Array(this.size * 2);
+    const most = DOCUMENT + (MAX_NODES + 1) * CELLS;
+    if (this.size === most) throw tooManyNodes(this.url);
+    const cells = new Int32Array(Math.min(this.size * 2, most));
     cells.set(this.cells);
     this.cells = cells;
   }

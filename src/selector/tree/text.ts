@@ -1,5 +1,5 @@
 import { setOf } from './names.js';
-import { childNodes, type Element, type Node, XHTML } from './nodes.js';
+import { attributeOf, childNodes, type Element, type Node, XHTML } from './nodes.js';
 import { childrenOf, nextNode, walk } from './walk.js';
 
 const BLOCKS = setOf(`address article aside audio blockquote body canvas caption center col colgroup dd details dialog
@@ -18,6 +18,15 @@ export function htmlName(node: Node): string {
 /** Whether an element holds code or unparsed markup, and not text for a reader. */
 export function holdsCode(node: Node): boolean {
   return UNPARSED.has(htmlName(node));
+}
+
+/**
+ * Whether a browser shows nothing of an element's content: it holds code, or is a template other than a shadow root.
+ * A template that is itself the `root` being read was asked for, and so gives its content.
+ */
+export function isUnrendered(node: Node, root: Node): boolean {
+  if (node.name !== 'template') return holdsCode(node);
+  return node !== root && htmlName(node) !== '' && attributeOf(node as Element, 'shadowrootmode') === undefined;
 }
 
 /** Turns each run of white space, no-break spaces included, into one space. */
@@ -100,7 +109,7 @@ function visibleText(root: Node, betweenBlocks: string): string {
         append(preformatted === 0 && endsInSpace && piece.startsWith(' ') ? piece.slice(1) : piece);
         return false;
       }
-      if (holdsCode(node)) return false;
+      if (isUnrendered(node, root)) return false;
       const name = htmlName(node);
       if ((betweenBlocks === '\n' || !endsInSpace) && (name === 'br' || BLOCKS.has(name))) append(betweenBlocks);
       if (keepsSpace(node)) preformatted++;

@@ -33,7 +33,6 @@ const outerContexts = new Int32Array(MAX_DEPTH);
  */
 export class TreeBuilder {
   readonly #tape: Tape;
-  readonly #url: string | undefined;
   readonly #skeleton: Skeleton;
   /** The full rules take over from the skeleton at the first token that it does not expect. */
   #rules: FullRules | undefined;
@@ -43,9 +42,8 @@ export class TreeBuilder {
   #ahead = 0;
   #room = 0;
 
-  constructor(tape: Tape, url: string | undefined) {
+  constructor(tape: Tape) {
     this.#tape = tape;
-    this.#url = url;
     this.#skeleton = new Skeleton(tape);
   }
 
@@ -130,7 +128,7 @@ export class TreeBuilder {
   }
 
   get #fullRules(): FullRules {
-    return (this.#rules ??= this.#skeleton.toFullRules(this.#url));
+    return (this.#rules ??= this.#skeleton.toFullRules());
   }
 
   /** The skeleton, if the next token may be one of its own. */

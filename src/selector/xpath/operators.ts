@@ -2,6 +2,7 @@ import { attributeReader } from '../readers.js';
 import { isFound } from '../regex.js';
 import { hasWord } from '../tree/names.js';
 import type { Element, Node } from '../tree/nodes.js';
+import { trimSpace } from '../tree/text.js';
 import { patternAt } from './parser.js';
 import { stringValue } from './run.js';
 import { attributeNameIn, errorAt, type Expression } from './syntax.js';
@@ -63,18 +64,20 @@ function combining<Operand>(
   return (node, run, position, size) => combine(left(node, run, position, size), right(node, run, position, size));
 }
 
-/** `@name='text'`, the commonest test. In HTML, `@class` also matches any one of its classes. */
+/** `@name='text'`, the commonest test. In HTML, space at either end is ignored, and `@class` also matches one class. */
 function attributeEquals({ operator, left, right }: Binary): Evaluate | undefined {
   const name = attributeNameIn(left);
   if (operator !== '=' || name === undefined || right.kind !== 'constant') return undefined;
   const wanted = right.value;
   if (typeof wanted !== 'string') return undefined;
   const read = attributeReader(name);
+  const trimmed = trimSpace(wanted);
   const isClass = name.toLowerCase() === 'class' && !/\s/.test(wanted);
   return (node, run) => {
     const value = read(node, run.source);
     if (value === undefined || value === wanted) return value === wanted;
-    return isClass && (node as Element).namespace !== undefined && hasWord(value, wanted);
+    if ((node as Element).namespace === undefined) return false;
+    return trimSpace(value) === trimmed || (isClass && hasWord(value, wanted));
   };
 }
 

@@ -1,12 +1,14 @@
 import { messageOf } from '../../base/errors.js';
 import { checkGroup, compileExact, type Pattern } from '../regex.js';
 import { ANY_DEPTH, AXES, type Axis, errorAt, type Expression, type NodeTest, type LocationStep } from './syntax.js';
+import { xsoupTestAt } from './xsoup-tests.js';
 
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}\p{M}_.\u00B7-]*`;
 const TOKEN = new RegExp(
   String.raw`"[^"]*"|'[^']*'|\d+(?:\.\d*)?|\.\d+|(?:\*:)?${NAME}(?::(?:${NAME}|\*))?|\.\.|::|//|[!<>~]=|\S`,
   'gu',
 );
+const IS_QUOTED_ATTRIBUTE = new RegExp(String.raw`^["']@${NAME}(?::${NAME})?["']$`, 'u');
 const IS_NAME = /^[\p{L}_*]/u;
 const IS_NUMBER = /^\.?\d/;
 const IS_STRING = /^["']./s;
@@ -26,10 +28,17 @@ export function patternAt(column: number, written: string): Pattern {
 }
 
 class Parser {
+  readonly #text: string;
   readonly #tokens: { text: string; column: number }[];
   #at = 0;
+  #openPredicates = 0;
 
-  constructor(text: string) {
+  /** Without `readsXsoupTests`, a predicate is read by the standard alone. */
+  constructor(
+    text: string,
+    private readonly readsXsoupTests: boolean,
+  ) {
+    this.#text = text;
     this.#tokens = Array.from(text.matchAll(TOKEN), (match) => ({ text: match[0], column: match.index + 1 }));
     this.#tokens.push({ text: '', column: text.length + 1 });
   }
@@ -85,7 +94,19 @@ class Parser {
     return left;
   }
 
+  /** One of Xsoup's tests of an attribute, if it is a whole operand of `and`, `or` or `not()` in a predicate. */
+  #xsoupTest(): Expression | undefined {
+    const column = this.#column;
+    const test = this.readsXsoupTests && this.#openPredicates > 0 && xsoupTestAt(this.#text, column - 1, isStandard);
+    if (!test) return undefined;
+    while (this.#column <= test.end) this.#at++;
+    // The padding keeps an error's column at the start of the test.
+    return { ...new Parser(' '.repeat(column - 1) + test.standard, false).parse(), isXsoupTest: true };
+  }
+
   #binary(level: number): Expression {
+    const test = LEVELS[level]?.[0] === '=' ? this.#xsoupTest() : undefined;
+    if (test !== undefined) return test;
     if (level < LEVELS.length) return this.#chain(LEVELS[level], () => this.#binary(level + 1));
     const column = this.#column;
     if (!this.#accept('-')) return this.#chain(['|'], () => this.#path());
@@ -170,12 +191,14 @@ class Parser {
       return index === 0 ? { kind: 'content', reader: 'text' } : { kind: 'nth-text', index };
     }
     if (name !== 'regex') return { kind: name as 'node' | 'text' | 'comment' };
-    const attribute = this.#accept('@') ? this.#take(IS_NAME, 'a name') : undefined;
+    const isQuoted = IS_QUOTED_ATTRIBUTE.test(this.#peek()) && this.#peek(1) === ',' && IS_STRING.test(this.#peek(2));
+    let attribute = isQuoted ? this.#string().slice(1) : undefined;
+    if (!isQuoted && this.#accept('@')) attribute = this.#take(IS_NAME, 'a name');
     if (attribute !== undefined) this.#expect(',');
     const column = this.#column;
     const written = this.#string();
     const pattern = patternAt(column, written);
-    const group = this.#accept(',') ? Number(this.#take(IS_NUMBER, 'a number')) : 0;
+    const group = this.#accept(',') ? Number(this.#take(/^["']?\d+["']?$/, 'a number').replace(/\D/g, '')) : 0;
     checkGroup(pattern, group, written);
     return { kind: 'regex', attribute, pattern, group };
   }
@@ -183,14 +206,26 @@ class Parser {
   #predicates(): Expression[] {
     const predicates: Expression[] = [];
     while (this.#accept('[')) {
+      this.#openPredicates++;
       predicates.push(this.#binary(0));
+      this.#openPredicates--;
       this.#expect(']');
     }
     return predicates;
   }
 }
 
+/** Whether text is an expression by the standard. */
+function isStandard(text: string): boolean {
+  try {
+    new Parser(text, false).parse();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Parses XPath 1.0 with Xsoup's additions. */
 export function parseXPath(text: string): Expression {
-  return new Parser(text).parse();
+  return new Parser(text, true).parse();
 }

@@ -1,5 +1,6 @@
 import { prefilterTags } from '../tree/names.js';
 import type { Prefilter } from '../tree/nodes.js';
+import { trimSpace } from '../tree/text.js';
 import { attributeNameIn, type Expression, type LocationStep } from './syntax.js';
 
 /** What all the matches of a step have, if it takes only elements. */
@@ -25,5 +26,5 @@ function requiredTextIn(predicate: Expression): string | undefined {
 function textSought(attribute: Expression, text: Expression): string | undefined {
   // The value of `@abs:href` is not written in the page.
   const isWritten = attributeNameIn(attribute)?.includes(':') === false;
-  return isWritten && text.kind === 'constant' && typeof text.value === 'string' ? text.value : undefined;
+  return isWritten && text.kind === 'constant' && typeof text.value === 'string' ? trimSpace(text.value) : undefined;
 }

@@ -39,7 +39,11 @@ export interface Path {
   steps: LocationStep[];
 }
 
-export type Expression = { column: number } & (
+export type Expression = {
+  column: number;
+  /** Set on what one of Xsoup's tests of an attribute, such as `@id=main`, is rewritten to. */
+  isXsoupTest?: boolean;
+} & (
   | Path
   | { kind: 'constant'; value: string | number }
   | { kind: 'binary'; operator: string; left: Expression; right: Expression }

@@ -53,6 +53,7 @@ function fromElement(expression: Expression): Expression {
 }
 
 function testsAttributes(predicate: Expression): boolean {
+  if (predicate.isXsoupTest) return true;
   if (predicate.kind === 'binary' && /^(and|or)$/.test(predicate.operator)) {
     return testsAttributes(predicate.left) && testsAttributes(predicate.right);
   }
