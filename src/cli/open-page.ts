@@ -9,7 +9,7 @@ import { blaming } from '../core/checks.js';
 import { refuse } from './flag-checks.js';
 import type { FetchFlags } from './flags/fetching.js';
 import { applyFetchFlags } from './setup/fetching.js';
-import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from './setup/url-check.js';
+import { problemWithUrl, quote, startsAsHostName, startsAsUrl } from '../core/web/url-check.js';
 
 const TYPES: Record<string, string> = {
   '.json': 'application/json',

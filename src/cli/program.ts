@@ -10,14 +10,14 @@ import type { Terminal } from './terminal.js';
 
 /** What other crawlers call a flag. Spelling alone would not lead from theirs to ours. */
 const ALSO_KNOWN_AS: [RegExp, string][] = [
-  [/'(?:--(?:max-)?(?:depth|level)(?:-limit)?|-[dl])['=]/, '--level-limit'],
-  [/'--(?:concurrency|parallel|jobs)['=]/, '--threads'],
-  [/'--(?:download-)?delay['=]/, '--sleep'],
-  [/'--(?:resume|jobdir)['=]/, '--state'],
-  [/'--(?:force|overwrite)['=]/, '--replace'],
-  [/'--offline'/, '--cache-mode offline'],
-  [/'(?:--quiet|-q)'/, '--log-level error'],
-  [/'(?:--verbose|-v)'/, '--log-level debug'],
+  [/^(?:--(?:max-)?(?:depth|level)(?:-limit)?|-[dl])$/, '--level-limit'],
+  [/^--(?:concurrency|parallel|jobs)$/, '--threads'],
+  [/^--(?:download-)?delay$/, '--sleep'],
+  [/^--(?:resume|jobdir)$/, '--state'],
+  [/^--(?:force|overwrite)$/, '--replace'],
+  [/^--offline$/, '--cache-mode offline'],
+  [/^(?:--quiet|-q)$/, '--log-level error'],
+  [/^(?:--verbose|-v)$/, '--log-level debug'],
 ];
 
 const EXIT_CODES = `
@@ -149,18 +149,23 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return EXIT.ok;
     if (error.code === 'commander.help') return EXIT.usage;
-    throw new UsageError(explain(error, args[0]));
+    throw new UsageError(explain(error, args));
   }
   return code;
 }
 
-/** Commander's complaint as one line. */
-function explain({ code, message }: CommanderError, command: string): string {
-  const [problem, guess] = message.replace(/^error: /, '').split(/\n(?=\(Did you mean)/);
+/** Commander's complaint as one line. What it is about is found from its code and the arguments. */
+function explain({ code, message }: CommanderError, [command, ...args]: string[]): string {
+  let problem = message.replace(/^error: /, '').replaceAll('\n', ' ');
   if (code === 'commander.unknownCommand' && /^https?:/.test(command))
     return `${problem} (Did you mean "silkline crawl ${command}"?)`;
   if (!code.startsWith('commander.unknown')) return problem;
-  const ours = /^(?:crawl|run)$/.test(command) && ALSO_KNOWN_AS.find(([theirs]) => theirs.test(problem))?.[1];
-  // The value of a mistyped flag may be a secret.
-  return `${problem.replace(/=.*'$/s, "'")} ${ours ? `(Did you mean ${ours}?)` : (guess ?? '(see --help)')}`;
+  for (const arg of [command, ...args].filter((given) => given.startsWith('-'))) {
+    const [flag] = arg.split('=');
+    const ours = /^(?:crawl|run)$/.test(command) && ALSO_KNOWN_AS.find(([theirs]) => theirs.test(flag))?.[1];
+    if (ours) return `unknown option '${flag}' (Did you mean ${ours}?)`;
+    // The value of a mistyped flag may be a secret.
+    problem = problem.replace(arg, () => flag);
+  }
+  return `${problem} (see --help)`;
 }

@@ -23,3 +23,4 @@ export type {
 export { Site } from './site.js';
 export type { CloseReason, CrawlCounts, Stats } from './stats.js';
 export { type Run, Task } from './task.js';
+export { readUrlList } from './web/url-list.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { readUrlList } from '../../src/cli/setup/url-list.js';
+import { readUrlList } from '../../src/index.js';
 import { cli, expectRefusal, folderOf, rowsOf } from '../support/cli.js';
 import { pageOf, serve } from '../support/server.js';
 
@@ -36,6 +36,10 @@ describe('--urls', () => {
     ['a CSV export', `Report,,\n,,\nname,URL,image\n"Smith,\nJ","${A}",${B}\n,,\nB,${B},\nTotal,,\n`],
     ['semicolons', `sep=;\nNr;Adresse\n1;${A}\n2;"${B}"\n`],
     ['tabs and no heading', `${A}\tfirst\n${B}\tsecond\n`],
+    ['a quoted cell with a line that starts with #', `note,url\n"one\n# two","${A}"\n"see\n${A}",${B}\n`],
+    ['a comma at the end of one line', `${A},\n${B}\n`],
+    ['JSON Lines', `# rows\n{"image":"${B}","url":"${A}","depth":1}\n\n{"url":"${B}"}\n`],
+    ['a JSON array', JSON.stringify([{ page: A }, B], null, 2)],
     ['a column headed #', `#,url\n1,"${A}"\n2,${B}\n`],
   ])('reads a list with %s', async (_, content) => {
     expect(await read(content)).toEqual([A, B]);
@@ -47,6 +51,10 @@ describe('--urls', () => {
     [`${B}\n${A},${A}`, /line 2: .*one URL to a line/],
     [`${B}\n${A} the first`, /line 2: .*%20/],
     ['http://127.0.0.1/a,Home\nhttp://127.0.0.1/b,Shop', /line 1: .*one URL or several columns/],
+    ['http://127.0.0.1/b,Tea', /line 1: .*one URL or several columns/],
+    [`${B}\nhttp://127.0.0.1/b,tea`, /line 2: .*one URL or several columns/],
+    [`name,url\n"Smith,${B}\n"Jones",${B}`, /line 3: .*not closed/],
+    [`{"url":"${A}"}\n{"url":`, /line 2: .*JSON/],
     [`order,url\n1,${B}\n#2,${B}`, /line 3: .*a comment or a row/],
     [`from,to\n${B},${B}`, /line 2: several cells are URLs/],
     [`url,name\n${B},b\n${A},a`, /line 3: it has more cells/],
@@ -55,6 +63,12 @@ describe('--urls', () => {
     ['url\n', /holds no URL/],
   ])('does not guess at %j', async (content, message) => {
     await expect(read(content)).rejects.toThrow(message);
+  });
+
+  it('keeps the commas of URLs that are plainly whole, or are under a heading', async () => {
+    const urls = ['http://127.0.0.1/', 'http://127.0.0.1/Paris,_Texas', 'http://127.0.0.1/@52.5,13.4?fields=id,name'];
+    expect(await read(urls.join('\n'))).toEqual(urls);
+    expect(await read('url\nhttp://127.0.0.1/b,Tea')).toEqual(['http://127.0.0.1/b,Tea']);
   });
 
   it('reads a million lines', async () => {

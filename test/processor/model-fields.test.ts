@@ -100,6 +100,8 @@ describe('conversion', () => {
     ['March 1, 24 at 12:05 am', '2024-03-01T00:05Z', ["MMMM d, yy 'at' h:mm a"]],
     ['2024-07-01 12:00', '2024-07-01T16:00Z', [], 'America/New_York'],
     ['2024-03-10 03:30', '2024-03-10T07:30Z', [], 'America/New_York'],
+    ['2024-11-03 01:30', '2024-11-03T05:30Z', [], 'America/New_York'],
+    ['Tues Sept 3 07:08:09 GMT+0200 68', '2068-09-03T05:08:09Z', ['EEE MMM dd HH:mm:ss z yy']],
     ['2024-01-01 12:00', '2024-01-01T06:30Z', [], 'Asia/Kolkata'],
     ['2024-01-01T12:00Z', '2024-01-01T12:00Z', [], 'Asia/Kolkata'],
   ])('%s is %s', async (text, instant, patterns, timeZone) => {

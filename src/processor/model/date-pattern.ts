@@ -1,110 +1,77 @@
-/** What has been read of a date. */
-interface Parts {
-  year: number;
-  /** From 1. */
-  month: number;
-  day: number;
-  hour: number;
-  minute: number;
-  second: number;
-  millisecond: number;
-  /** Minutes ahead of UTC, if the text says. */
-  offset?: number;
-  /** 0 or 12, with a 12-hour clock. */
-  halfDay?: number;
-}
+import type * as Luxon from 'luxon';
+import { onFirstUse } from '../../base/on-first-use.js';
 
-/** What one run of a pattern letter matches, and what the match says. */
-type Token = [source: string, read?: (text: string) => Partial<Parts>];
-
-const MONTHS = 'january february march april may june july august september october november december'.split(' ');
-const MONTH_NAME = `sept|${MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join('|')}`;
-const NUMBERS = new Map(Object.entries({ M: 'month', d: 'day', H: 'hour', m: 'minute', s: 'second' }));
-const DAY = 86_400_000;
+const luxon = onFirstUse<typeof Luxon>('luxon');
 
 /** ISO 8601, the same with a space or slashes, and the dates of RSS and HTTP: the forms that have one reading. */
 const UNAMBIGUOUS = [
-  ...["yyyy-MM-dd'T'", 'yyyy-MM-dd ', 'yyyy/MM/dd '].flatMap((date) =>
-    ['HH:mm', 'HH:mm:ss', 'HH:mm:ss.S'].flatMap((time) => [date + time, `${date}${time}X`]),
-  ),
   'yyyy-MM-dd',
-  'yyyy/MM/dd',
+  ...['HH:mm:ss', 'HH:mm:ss.S', 'HH:mm'].flatMap((time) => [`yyyy-MM-dd ${time}X`, `yyyy-MM-dd ${time}`]),
   'EEE, d MMM yyyy HH:mm:ss X',
 ];
 
-function readOffset(text: string): Partial<Parts> {
-  const [, sign = '+', hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(text) ?? [];
-  return { offset: (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) };
-}
+/** Java's letters take more spellings than luxon's, so these parts of a text are first brought to one spelling. */
+const SPELLINGS: [token: RegExp, written: RegExp, spelling: string][] = [
+  [
+    /^MMM/,
+    /(jan)uary|(feb)ruary|(mar)ch|(apr)il|(ju[nl])[ey]|(aug)ust|(sep)t(?:ember)?|(oct|nov|dec)(?:o|em)ber/i,
+    '$1$2$3$4$5$6$7$8',
+  ],
+  [/^E/, /(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*/i, 'Mon'],
+  [/^ ?[XZz]/, / ?(?:GMT|UTC?)(?=[+-])| (?=[+-]\d\d)/i, ''],
+  [/^ ?[XZz]/, / ?(?<![a-z])(?:Z|GMT|UTC?)\b/i, '+00'],
+];
 
-/** A number that touches another must have all its digits, or it is unclear where it ends. */
-function tokenOf(run: string, touchesNumber: boolean): Token {
-  const digits = touchesNumber ? `\\d{${run.length}}` : '\\d{1,2}';
-  if (run.startsWith('MMM')) {
-    return [MONTH_NAME, (text) => ({ month: MONTHS.findIndex((name) => name.startsWith(text.toLowerCase())) + 1 })];
-  }
-  const part = NUMBERS.get(run[0]);
-  if (part) return [digits, (text) => ({ [part]: Number(text) })];
-  if (run === 'yy') return ['\\d\\d', (text) => ({ year: Number(text) + (Number(text) < 69 ? 2000 : 1900) })];
-  if (run[0] === 'y') return ['\\d{4}', (text) => ({ year: Number(text) })];
-  if (run[0] === 'h') return [`1[0-2]|0${touchesNumber ? '' : '?'}[1-9]`, (text) => ({ hour: Number(text) % 12 })];
-  if (run[0] === 'a') return ['[ap]m', (text) => ({ halfDay: /p/i.test(text) ? 12 : 0 })];
-  if (run[0] === 'S') return ['\\d{1,9}', (text) => ({ millisecond: Number(text.padEnd(3, '0').slice(0, 3)) })];
-  if (run[0] === 'E') return ['(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*'];
-  if (/[XZz]/.test(run)) return [' ?(?:Z|GMT|UTC?|(?:GMT|UTC)?[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?)', readOffset];
+/** Luxon's token for a run of one Java letter. A number that touches another must have all its digits. */
+function tokenOf(run: string, touchesNumber: boolean): string {
+  if (/^ ?[XZz]/.test(run)) return 'ZZ';
+  if (!/^[a-z]/i.test(run)) return run;
+  if (run.startsWith('MMM')) return 'MMM';
+  if (/^[MdHhms]/.test(run)) return touchesNumber ? run.slice(0, 2) : run[0];
+  const token = { y: run === 'yy' ? run : 'yyyy', a: 'a', S: 'u', E: "'Mon'" }[run[0]];
+  if (token) return token;
   throw new Error(`the date pattern letter ${run[0]} is not supported; put plain text in single quotes`);
 }
 
-function compilePattern(pattern: string): (text: string) => Parts | undefined {
-  const pieces = pattern.match(/([a-zA-Z])\1*|'[^']*'|\s+|./gsu) ?? [];
+function compilePattern(pattern: string, timeZone: string): (text: string) => Date | undefined {
+  const pieces: string[] = pattern.replace(/\s+/g, ' ').match(/ ?([XZz])\1*|([a-zA-Z])\2*|'[^']*'|./gu) ?? [];
   const has = (letter: string): boolean => pieces.some((piece) => piece[0] === letter);
   if (!has('y')) throw new Error(`the date pattern "${pattern}" has no year; use a formatter that supplies one`);
   if (has('h') !== has('a')) throw new Error(`the date pattern "${pattern}" needs h together with a, or else H`);
   const isNumber = (piece = ''): boolean => /^(?:[ydHhmsS]+|MM?)$/.test(piece);
-  const readers: Token[1][] = [];
-  const sources = pieces.map((piece, index) => {
-    if (/^\s/.test(piece)) return '\\s+';
-    if (!/^[a-z]/i.test(piece)) return (piece.replace(/^'(.*)'$/s, '$1') || "'").replace(/[^\w\s]/g, '\\$&');
-    const [source, read] = tokenOf(piece, isNumber(pieces[index - 1]) || isNumber(pieces[index + 1]));
-    readers.push(read);
-    return `(${source})`;
-  });
-  const regex = new RegExp(`^${sources.join('')}$`, 'i');
-  return (text) => {
-    const match = regex.exec(text);
-    if (!match) return undefined;
-    const parts: Parts = { year: 0, month: 1, day: 1, hour: 0, minute: 0, second: 0, millisecond: 0 };
-    for (const [index, read] of readers.entries()) Object.assign(parts, read?.(match[index + 1]));
-    return parts;
+  const tokens = pieces.map((piece, at) => tokenOf(piece, isNumber(pieces[at - 1]) || isNumber(pieces[at + 1])));
+  const formats = new Set([tokens.join(''), tokens.map((token) => (token === 'ZZ' ? 'ZZZ' : token)).join('')]);
+  const spellings = SPELLINGS.filter(([token]) => pieces.some((piece) => token.test(piece)));
+  const { DateTime } = luxon();
+  return (written) => {
+    const text = spellings.reduce((so, [, from, to]) => so.replace(from, to), written.replace(/\s+/g, ' '));
+    for (const format of formats) {
+      const { result, zone } = DateTime.fromFormatExplain(text, format, { locale: 'en-US' });
+      if (result?.year === undefined) continue;
+      // Luxon's two-digit years end at 2060, and its setting for that is shared with the user's program.
+      const year = Number(result.year);
+      if (year > 1960 && year < 1969 && !text.includes(String(year))) result.year = year + 100;
+      const date = DateTime.fromObject(result, { zone: zone ?? timeZone });
+      // Luxon takes any offset, and moves a time that does not exist.
+      if (!date.isValid || year < 100 || Math.abs(date.offset) >= 15 * 60 || date.hour !== (result.hour ?? date.hour))
+        continue;
+      // A time that the clocks pass twice is the first of the two.
+      return DateTime.min(date, ...date.getPossibleOffsets()).toJSDate();
+    }
+    return undefined;
   };
 }
 
-/** The time that a clock in UTC would mean by these parts; undefined for a day such as 30 February. */
-function clockTime({ year, month, day, hour, minute, second, millisecond, halfDay = 0 }: Parts): number | undefined {
-  const date = new Date(Date.UTC(year, month - 1, day, hour + halfDay, minute, second, millisecond));
-  const exists = date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 && date.getUTCDate() === day;
-  return exists && minute < 60 && second < 60 ? date.getTime() : undefined;
-}
-
-/** Turns a zone's clock time into an instant. A time that the clocks pass twice is the first of the two. */
-function compileZone(timeZone: string): (clock: number) => number | undefined {
-  const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  const offsetAt = (time: number): number => (readOffset(format.format(time)).offset ?? 0) * 60_000;
-  return (clock) =>
-    [clock - offsetAt(clock - DAY), clock - offsetAt(clock + DAY)].find((time) => time + offsetAt(time) === clock);
-}
-
 /** Reads dates by the first of Java's `SimpleDateFormat` patterns that fits. With none, it reads unambiguous forms. */
-export function compileDates(patterns: readonly string[], timeZone?: string): (text: string) => Date {
-  const parsers = (patterns.length > 0 ? patterns : UNAMBIGUOUS).map(compilePattern);
-  const inZone = timeZone === undefined ? (clock: number): number => clock : compileZone(timeZone);
-  return (text) => {
+export function compileDates(patterns: readonly string[], timeZone = 'utc'): (text: string) => Date {
+  if (!luxon().Info.normalizeZone(timeZone).isValid) throw new Error(`"${timeZone}" is not an IANA time zone`);
+  const parsers = (patterns.length > 0 ? patterns : UNAMBIGUOUS).map((pattern) => compilePattern(pattern, timeZone));
+  return (written) => {
+    const text =
+      patterns.length > 0 ? written : written.replace(/^(\d{4})\/(\d+)\//, '$1-$2-').replace(/(?<=\d)T/i, ' ');
     for (const parse of parsers) {
-      const parts = parse(text);
-      const clock = parts && clockTime(parts);
-      if (clock === undefined) continue;
-      const time = parts?.offset === undefined ? inZone(clock) : clock - parts.offset * 60_000;
-      if (time !== undefined) return new Date(time);
+      const date = parse(text);
+      if (date) return date;
     }
     throw new Error(
       patterns.length > 0

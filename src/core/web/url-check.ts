@@ -1,4 +1,4 @@
-import { MAX_URL_LENGTH } from '../../core/web/address.js';
+import { MAX_URL_LENGTH } from './address.js';
 
 const HOST_NAME = /^(?:(?:[\p{L}\d-]+\.)+\p{L}{2,}|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)/u;
 
