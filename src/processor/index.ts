@@ -19,6 +19,7 @@ export { ComboExtract, ExtractBy, ExtractByUrl, Formatter, HelpUrl, TargetUrl } 
 export { ModelPageProcessor } from './model/model-processor.js';
 export { PatternProcessor } from './pattern-processor.js';
 export { SimplePageProcessor } from './simple-page-processor.js';
-export { SiteProcessor, type SiteProcessorOptions } from './site/site-processor.js';
+export type { SiteProcessorOptions } from './site/options.js';
+export { SiteProcessor } from './site/site-processor.js';
 export { SitemapProcessor } from './sitemap/sitemap-processor.js';
 export type { UrlPattern } from './url-pattern.js';

@@ -28,11 +28,13 @@ const BINARY_EXTENSIONS = new Set(
 );
 const LONGEST_EXTENSION = 5;
 
-function isBinary(url: string): boolean {
+/** The URL's extension in lower case, if it is that of a file which is no page. */
+export function binaryExtensionOf(url: string): string | undefined {
   const query = url.indexOf('?');
   const end = query < 0 ? url.length : query;
   const start = url.lastIndexOf('.', end) + 1;
-  return end - start <= LONGEST_EXTENSION && BINARY_EXTENSIONS.has(url.slice(start, end).toLowerCase());
+  const extension = end - start <= LONGEST_EXTENSION ? url.slice(start, end).toLowerCase() : '';
+  return BINARY_EXTENSIONS.has(extension) ? extension : undefined;
 }
 
 /** Picks the links to follow from a page: `page.addTargetRequests(rules.linksOf(page))`. */
@@ -62,7 +64,7 @@ export class LinkRules {
   }
 
   #passes(url: string): boolean {
-    if (this.#skipBinary && isBinary(url)) return false;
+    if (this.#skipBinary && binaryExtensionOf(url)) return false;
     const isFound = (pattern: RegExp): boolean => pattern.test(url);
     return (this.#allow.length === 0 || this.#allow.some(isFound)) && !this.#deny.some(isFound);
   }

@@ -5,6 +5,7 @@ import type { CrawlFlags } from '../flags.js';
 import type { RowFlags } from '../flags/rows.js';
 import { runSession } from '../session.js';
 import { buildSpider } from '../setup/build-spider.js';
+import { OPTION_NAMES } from '../../processor/site/options.js';
 import { SiteProcessor } from '../../processor/site/site-processor.js';
 import type { Terminal } from '../terminal.js';
 
@@ -12,11 +13,11 @@ const MOST_AUTOMATIC_WORKERS = 4;
 
 /** `silkline crawl`. Resolves to the exit code. */
 export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, terminal: Terminal): Promise<number> {
-  const { follow, css, xpath } = flags;
-  checkFieldNames(new SiteProcessor(flags).fieldNames, flags);
+  const options: RowFlags = Object.fromEntries(OPTION_NAMES.map((name) => [name, flags[name]]));
+  checkFieldNames(new SiteProcessor(options).fieldNames, flags);
   const module = ownFile('dist/cli/site-processor.js').href;
   const spareWorkers = Math.min(availableParallelism() - 1, MOST_AUTOMATIC_WORKERS);
-  const spider = await buildSpider({ module, args: [{ follow, css, xpath }], follow, spareWorkers }, urls, flags);
+  const spider = await buildSpider({ module, args: [options], follow: flags.follow, spareWorkers }, urls, flags);
   return runSession(spider, flags, terminal);
 }
 

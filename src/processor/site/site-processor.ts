@@ -1,31 +1,27 @@
 import type { PageProcessor } from '../../core/contracts.js';
-import { UsageError } from '../../core/errors.js';
 import type { Page } from '../../core/page.js';
 import { Site } from '../../core/site.js';
-import { LinkRules } from '../link-rules.js';
-import { blaming } from '../../core/checks.js';
-import { compilePick, type Pick } from './pick.js';
-
-/** Settings for `SiteProcessor`: the flags of `silkline crawl`, in camel case. */
-export interface SiteProcessorOptions {
-  follow?: string[];
-  css?: string[];
-  xpath?: string[];
-}
+import { LinkFilter } from './links/link-filter.js';
+import { hasCredentials } from './links/logout.js';
+import { checkOptions, type SiteProcessorOptions } from './options.js';
+import { RowReader } from './rows.js';
 
 /** The processor of `silkline crawl`. Its options are plain data, so that worker threads can build it too. */
 export class SiteProcessor implements PageProcessor {
-  readonly #rules: LinkRules;
-  readonly #fields = new Map<string, Pick>();
+  readonly #links: LinkFilter;
+  readonly #rows: RowReader;
+  readonly #allPages: boolean;
 
-  constructor({ follow = [], css = [], xpath = [] }: SiteProcessorOptions = {}) {
-    this.#rules = blaming('--follow', () => new LinkRules({ allow: follow }));
-    for (const field of css) this.#addField('css', field);
-    for (const field of xpath) this.#addField('xpath', field);
+  constructor(options: SiteProcessorOptions = {}) {
+    checkOptions(options);
+    this.#links = new LinkFilter(options);
+    this.#rows = new RowReader(options);
+    this.#allPages = options.allPages ?? false;
   }
 
+  /** The fields of every row, in order. */
   get fieldNames(): string[] {
-    return [...new Set(['url', 'depth', 'status', 'title', ...this.#fields.keys()])];
+    return [...new Set(['url', 'depth', 'status', 'title', ...this.#rows.fieldNames])];
   }
 
   getSite(): Site {
@@ -34,26 +30,9 @@ export class SiteProcessor implements PageProcessor {
 
   process(page: Page): void {
     const request = page.getRequest();
-    page.putField('url', request.address.href);
-    page.putField('depth', request.getDepth());
-    page.putField('status', page.getStatusCode());
-    page.putField('title', page.isHtml() ? page.getHtml().css('title:not(svg title)', 'allText').get() : null);
-    const isMarkup = page.isHtml() || page.getHeader('content-type')?.includes('xml');
-    for (const [name, pick] of this.#fields) page.putField(name, isMarkup ? pick(page.getHtml()).get() : null);
-    page.addTargetRequests(this.#rules.linksOf(page));
-  }
-
-  #addField(kind: 'css' | 'xpath', field: string): void {
-    // A bracket before the first "=" shows that the name was left out, as in a[rel=next].
-    const [, name, expression] = /^\s*([^=[(/]*[^=[(/\s])\s*=(.*\S.*)$/s.exec(field) ?? [];
-    if (!name)
-      throw new UsageError(
-        `--${kind} "${field}" must be a name and a selector, as in ${kind === 'css' ? 'price=.price' : 'heading=//h1'}`,
-      );
-    if (this.#fields.has(name)) throw new UsageError(`--${kind}: there are two fields named "${name}"`);
-    this.#fields.set(
-      name,
-      blaming(`--${kind} ${name}`, () => compilePick(kind, expression.trim())),
-    );
+    const place = { url: request.address.href, depth: request.getDepth(), status: page.getStatusCode() };
+    for (const row of this.#rows.read(page, () => {})) page.addItem({ ...place, ...row });
+    const hasLogin = hasCredentials(page.init.site, request);
+    page.addTargetRequests(this.#links.linksOf(page, { allPages: this.#allPages, hasLogin }));
   }
 }

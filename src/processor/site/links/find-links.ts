@@ -1,0 +1,56 @@
+import { parseAddress } from '../../../core/web/address.js';
+import type { Page } from '../../../core/page.js';
+import { Html } from '../../../selector/html.js';
+
+const PAGE_RELATIONS =
+  'next prev previous first last up start top index contents toc chapter section subsection appendix glossary';
+const IS_PAGE = ':is([type="text/html" i], [type="application/xhtml+xml" i])';
+
+/** Each attribute, with the elements in which it leads to a page. */
+const CARRIERS = Object.entries({
+  href: [
+    'area[href]',
+    `link[href]:is(${PAGE_RELATIONS.replace(/\w+/g, '[rel~=$& i]').replaceAll('] ', '], ')})`,
+    `link[href][rel~=alternate i][hreflang]:is(:not([type]), ${IS_PAGE})`,
+  ].join(),
+  src: `frame[src], iframe[src], embed[src]${IS_PAGE}`,
+  data: `object[data]:is(${IS_PAGE}, [data$=".html" i], [data$=".htm" i])`,
+  // A menu that jumps to the option that is chosen.
+  value: 'option:is([value^="/"], [value^="http"], [value$=".html"], [value$=".htm"]):is(select[onchange] *)',
+});
+/** Few pages have any of these, so one search rules them all out. */
+const RARE = 'frame, iframe, embed, object, option, noscript, noframes, meta[http-equiv="refresh" i]';
+const REFRESH_TARGET = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
+const NEXT_IN_HEADER = /<([^<>]*)>[^<]*?;\s*rel\s*=\s*"?(?:next|prev)/gi;
+/** Markup within markup is searched to this depth. */
+const MAX_NESTING = 3;
+
+/** The http and https URLs of the pages that this one leads to by any means but a script, each once. */
+export function findLinks(page: Page): string[] {
+  const { href } = page.getRequest().address;
+  const header = String(page.getHeaders().link ?? '');
+  const paged = Array.from(header.matchAll(NEXT_IN_HEADER), ([, url]) => parseAddress(url, href)?.href ?? []).flat();
+  if (!page.isHtml()) return paged;
+  const links = page.getHtml().linkTargets();
+  const others = [...paged, ...linksBesideAnchors(page.getHtml(), page.getCharset(), 0)];
+  return others.length === 0 ? links : [...new Set(links.concat(others))];
+}
+
+function linksBesideAnchors(html: Html, charset: string, nesting: number): string[] {
+  const base = html.getBaseUrl();
+  const hasRare = html.css(RARE).match();
+  let links = (hasRare ? CARRIERS : CARRIERS.slice(0, 1)).flatMap(([attribute, selector]) =>
+    html.css(selector, `abs:${attribute}`).all(),
+  );
+  if (hasRare) {
+    links = links.concat(html.css('meta[http-equiv="refresh" i]', 'content').regex(REFRESH_TARGET).all());
+    // The parser leaves what these hold as text.
+    const held = [html.css('noscript, noframes, iframe', 'innerHtml'), html.css('iframe[srcdoc]', 'srcdoc')];
+    for (const markup of nesting < MAX_NESTING ? held.flatMap((texts) => texts.all()) : []) {
+      if (!/href|<i?frame/i.test(markup)) continue;
+      const inner = new Html(markup, base, { charset });
+      for (const link of inner.linkTargets().concat(linksBesideAnchors(inner, charset, nesting + 1))) links.push(link);
+    }
+  }
+  return links.flatMap((link) => parseAddress(link, base)?.href ?? []);
+}

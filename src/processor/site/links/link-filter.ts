@@ -1,0 +1,74 @@
+import { blaming } from '../../../core/checks.js';
+import { UsageError } from '../../../core/errors.js';
+import type { Page } from '../../../core/page.js';
+import { binaryExtensionOf } from '../../link-rules.js';
+import { compileUrlPattern } from '../../url-pattern.js';
+import type { SiteProcessorOptions } from '../options.js';
+import { findLinks } from './find-links.js';
+import { isLogoutUrl, labelledLogouts } from './logout.js';
+import { repeatsItself } from './repeats.js';
+import { respell, withoutParameters } from './spelling.js';
+
+/** What decides, besides the options, which of one page's links are followed. */
+export interface LinkContext {
+  allPages: boolean;
+  hasLogin: boolean;
+}
+
+/** Chooses the links of a page to follow, and counts the others. */
+export class LinkFilter {
+  readonly #follow: RegExp[];
+  readonly #deny: RegExp[];
+  readonly #dropped: string[];
+
+  constructor({ follow = [], deny = [], dropParam = [] }: SiteProcessorOptions) {
+    this.#follow = blaming('--follow', () => follow.map(compileUrlPattern));
+    this.#deny = blaming('--deny', () => deny.map(compileUrlPattern));
+    this.#dropped = dropParam;
+    const wrong = dropParam.find((name) => /[=&?]|\*./.test(name));
+    if (wrong) throw new UsageError(`--drop-param "${wrong}" must be the name of one parameter, such as sort or ref_*`);
+  }
+
+  /** Whether a `follow` pattern names the URL. */
+  isNamed(url: string): boolean {
+    return this.#follow.some((pattern) => pattern.test(url));
+  }
+
+  isDenied(url: string): boolean {
+    return this.#deny.some((pattern) => pattern.test(url));
+  }
+
+  linksOf(page: Page, { allPages, hasLogin }: LinkContext): string[] {
+    const found = findLinks(page);
+    const logouts = hasLogin ? labelledLogouts(page) : undefined;
+    const spelled = allPages ? found : respell(found, page.getRequest().address.origin.href);
+    const links: string[] = [];
+    for (let i = 0; i < found.length; i++) {
+      const url = this.#dropped.length === 0 ? spelled[i] : withoutParameters(spelled[i], this.#isDropped);
+      const isLogout = logouts && (logouts.has(found[i]) || isLogoutUrl(url));
+      const reason = isLogout ? 'logout' : this.#refusal(url, allPages);
+      if (reason) skip(page, url, reason);
+      else links.push(url);
+    }
+    return links;
+  }
+
+  #refusal(url: string, allPages: boolean): string | undefined {
+    if (this.isDenied(url)) return 'denied';
+    if (this.#follow.length > 0 && !this.isNamed(url)) return 'not-followed';
+    const extension = binaryExtensionOf(url);
+    const asksForIt = (pattern: RegExp): boolean =>
+      pattern.source.toLowerCase().includes(extension!) && pattern.test(url);
+    if (extension && !this.#follow.some(asksForIt)) return 'binary';
+    return !allPages && repeatsItself(url) ? 'repeating-path' : undefined;
+  }
+
+  readonly #isDropped = (written: string): boolean => {
+    const [name = ''] = new URLSearchParams(written).keys();
+    return this.#dropped.some((wanted) =>
+      wanted.endsWith('*') ? name.startsWith(wanted.slice(0, -1)) : name === wanted,
+    );
+  };
+}
+
+function skip(_page: Page, _url: string, _reason: string): void {}
