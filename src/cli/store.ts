@@ -3,6 +3,9 @@ import type { StoredCrawl } from '../scheduler/stored-crawl.js';
 import { refuse } from './flag-checks.js';
 import type { CrawlFlags } from './flags.js';
 
+/** A mistyped URL must not be taken for a folder, whose name is shown: it may hold a password. */
+const LIKE_URL = /:\/\/|^\s*rediss?(?:\+\w+)?:|:[^\\/]*@/i;
+
 /** The state may be named by an argument, or by the flag that the crawl was given. */
 export type StoreFlags = Pick<CrawlFlags, 'state' | 'redis' | 'name'>;
 
@@ -16,7 +19,7 @@ export interface Store {
 export async function storeAt(argument: string | undefined, flags: StoreFlags): Promise<Store> {
   const [place, other] = [argument, flags.state, flags.redis].filter((given) => given !== undefined);
   if (!place || other) throw new UsageError('name one crawl: its --state folder, or its Redis URL and --name');
-  if (flags.redis === undefined && !place.includes('://')) {
+  if (flags.redis === undefined && !LIKE_URL.test(place)) {
     refuse(flags, ['name'], 'is for a crawl in Redis; a folder holds just one');
     const { inspectFileCache, retryFailedInFileCache } = await import('../scheduler/file-cache/admin.js');
     return { inspect: async (most) => inspectFileCache(place, most), retryFailed: () => retryFailedInFileCache(place) };

@@ -65,7 +65,7 @@ export type Ack = {
   linkDepth?: number;
 } & (
   | { /** It won its claim and passed the pipelines. */ result: 'delivered' }
-  | { /** It lost its claim: a revisit, or a second route to a page. */ result: 'followed' }
+  | { /** It lost its claim: a revisit, a second route to a page, or a copy of another page. */ result: 'followed' }
   | { result: 'skipped'; reason: string }
   | { result: 'failed'; failure: Failure }
 );
@@ -106,8 +106,11 @@ export interface AcknowledgingScheduler extends Scheduler {
   /**
    * Asks for the right to deliver the page that the request ended on. Returns that page's key, or undefined if it
    * is delivered already or another request has the right. The right lasts as long as the request is out.
+   *
+   * Of the pages that give the same `identity`, only one wins. The others count as `skipped:copy` when they are
+   * acknowledged. The winner keeps the identity through a crash, and gives it back if it ends undelivered.
    */
-  claim(request: Request): MaybePromise<string | undefined>;
+  claim(request: Request, identity?: string): MaybePromise<string | undefined>;
   ack(commit: Commit): MaybePromise<void>;
   /** The state, with at most `maxFailures` failures. */
   inspect(maxFailures: number): MaybePromise<CrawlState>;

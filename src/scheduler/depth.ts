@@ -13,7 +13,7 @@ export interface DepthRule {
  * What a request at `depth` is to a scheduler that knows its page at `leastDepth`, or not at all.
  * With no limit every page is reached anyway, so a shorter path changes nothing.
  */
-export function judge(
+export function classify(
   rule: DepthRule,
   depth: number,
   leastDepth?: number,

@@ -1,8 +1,8 @@
 import { checkInteger } from '../core/checks.js';
-import type { MaybePromise, Scheduler } from '../core/contracts.js';
+import { isPromise, type MaybePromise, type Scheduler } from '../core/contracts.js';
 import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
-import { type DepthRule, judge, MAX_DEPTH } from './depth.js';
+import { type DepthRule, classify, MAX_DEPTH } from './depth.js';
 import { type Fingerprinter, fingerprinterOf } from './fingerprint.js';
 import { type DurableSchedulerOptions, ruleOf, type SchedulerOptions } from './options.js';
 
@@ -16,6 +16,8 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
   #options: DurableSchedulerOptions;
   readonly #ownOptions: readonly string[];
   readonly #offered = new Set<string>();
+  /** Calls of the base `pushWhenNoDuplicate` that no finished push has accounted for yet. */
+  #passed = 0;
 
   /** `ownOptions` names the options that a subclass adds. */
   constructor(options: SchedulerOptions = {}, ownOptions: readonly string[] = []) {
@@ -43,15 +45,22 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
 
   push(request: Request, task: Task): MaybePromise<void> {
     const depth = request.getDepth() ?? this.depthRule.startDepth;
-    if (judge(this.depthRule, depth, this.leastDepthOf(this.fingerprint(request), task)) !== 'duplicate') {
-      return this.pushWhenNoDuplicate(request, task);
-    }
-    return this.countRefusal('duplicates');
+    if (classify(this.depthRule, depth, this.leastDepthOf(this.fingerprint(request), task)) === 'duplicate')
+      return this.countRefusal('duplicates');
+    const pushed = this.pushWhenNoDuplicate(request, task);
+    return isPromise(pushed) ? Promise.resolve(pushed).finally(this.#countIfFiltered) : this.#countIfFiltered();
   }
+
+  /** Goes by totals, since an override may pass on a request of its own in place of the one that it was given. */
+  readonly #countIfFiltered = (): void => {
+    if (this.#passed > 0) this.#passed--;
+    else this.countRefusal('skipped:filtered');
+  };
 
   /**
    * Called for each request that is not known to be a duplicate. Stamps `startDepth` on one that has no depth, rejects
    * one beyond `levelLimit`, and accepts the rest. Override it to filter or label requests, and call `super` to accept.
+   * One that it does not pass on counts as `skipped.filtered`.
    */
   protected pushWhenNoDuplicate(request: Request, task: Task): MaybePromise<void> {
     const depth = checkInteger(
@@ -60,10 +69,12 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
       0,
       MAX_DEPTH,
     );
-    if (judge(this.depthRule, depth) === 'too-deep') return this.countRefusal('skipped:depth');
     // Worked out again, since an override may have changed the URL.
     request.key = this.fingerprint(request);
-    return this.acceptRequest(request, task);
+    const isTooDeep = classify(this.depthRule, depth) === 'too-deep';
+    const accepted = isTooDeep ? this.countRefusal('skipped:depth') : this.acceptRequest(request, task);
+    this.#passed++;
+    return accepted;
   }
 
   /** Forgets which pages have been seen, so that they can be queued again. */
@@ -85,5 +96,5 @@ export abstract class DuplicateRemovedScheduler implements Scheduler {
   protected acceptRequest(_request: Request, _task: Task): MaybePromise<void> {}
 
   /** Counts a request that was turned away. */
-  protected countRefusal(_counter: 'duplicates' | 'skipped:depth'): void {}
+  protected countRefusal(_counter: 'duplicates' | 'skipped:depth' | 'skipped:filtered'): void {}
 }

@@ -25,6 +25,11 @@ export function finalKeyOf(request: Request, fingerprint: Fingerprinter): string
   return !first || first.body || (first.method ?? 'GET') !== 'GET' ? request.key : fingerprint(request);
 }
 
+/** The key under which a page's identity is remembered, among the keys of pages. */
+export function identityKeyOf(identity: string | undefined): string | undefined {
+  return identity === undefined ? undefined : digest(`identity ${identity}`);
+}
+
 function digest(text: string): string {
   return detachPlain(hash('sha256', text).slice(0, 24));
 }

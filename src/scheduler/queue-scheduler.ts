@@ -12,9 +12,9 @@ import type {
 } from '../core/scheduling.js';
 import { newRun, type Task } from '../core/task.js';
 import { DuplicateRemovedScheduler } from './duplicate-removed-scheduler.js';
-import { finalKeyOf } from './fingerprint.js';
-import { Frontier } from './frontier.js';
-import { depthIn, MemoryLedger } from './ledger.js';
+import { finalKeyOf, identityKeyOf } from './fingerprint.js';
+import { Frontier } from './frontier/frontier.js';
+import { depthIn, MemoryStore } from './frontier/store.js';
 
 /** What holds for a scheduler that is used without a Spider. */
 export const NO_LIMITS: CrawlLimits = {
@@ -36,11 +36,11 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   /** The crawl's state, which is made on first use. */
   protected frontier(_task?: Task): Frontier {
-    return (this.#frontier ??= new Frontier(this.depthRule, new MemoryLedger(), NO_LIMITS));
+    return (this.#frontier ??= new Frontier(this.depthRule, new MemoryStore(), NO_LIMITS));
   }
 
   open(task: Task, limits: CrawlLimits): MaybePromise<OpenedCrawl> {
-    this.frontier(task).backlog.hosts.limits = limits;
+    this.frontier(task).pending.hosts.limits = limits;
     for (const change of this.#latestJar?.takeChanges() ?? []) this.#cookies.set(...change);
     this.#latestJar = task.getCookies();
     this.#latestJar.apply(this.#cookies);
@@ -52,12 +52,12 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   whyEmpty(): Idle {
-    return this.frontier().backlog.whyEmpty();
+    return this.frontier().pending.whyEmpty();
   }
 
   release(request: Request, sentAgo: number | undefined): void {
     const frontier = this.frontier();
-    frontier.backlog.hosts.release(frontier.outEntry(request).host, sentAgo);
+    frontier.pending.hosts.release(frontier.outEntry(request).host, sentAgo);
   }
 
   putBack(request: Request, delay: number): void {
@@ -65,12 +65,12 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   delayHost(host: string, pace: Pace): void {
-    this.frontier().backlog.hosts.delay(host, pace);
+    this.frontier().pending.hosts.delay(host, pace);
   }
 
-  claim(request: Request): string | undefined {
+  claim(request: Request, identity?: string): string | undefined {
     const key = finalKeyOf(request, this.fingerprint);
-    return this.frontier().claim(request, key) ? key : undefined;
+    return this.frontier().claim(request, key, identityKeyOf(identity)) ? key : undefined;
   }
 
   ack({ acks, checkpoints, counters }: Commit): void {
@@ -81,23 +81,23 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   inspect(maxFailures: number): CrawlState {
-    const { ledger } = this.frontier();
-    return { run: this.#run, counters: new Map(ledger.counters), failures: ledger.failures(maxFailures) };
+    const { store } = this.frontier();
+    return { run: this.#run, counters: new Map(store.counters), failures: store.failures(maxFailures) };
   }
 
   close(): void {
     const frontier = this.frontier();
-    for (const entry of frontier.backlog.out.values()) frontier.putBack(entry.request, 0);
+    for (const entry of frontier.pending.out.values()) frontier.putBack(entry.request, 0);
   }
 
   /** Requests that are queued. */
   getLeftRequestsCount(task?: Task): number {
-    return this.frontier(task).backlog.queued;
+    return this.frontier(task).pending.queued;
   }
 
   /** Distinct requests that were accepted. */
   getTotalRequestsCount(task?: Task): number {
-    return this.frontier(task).ledger.counters.get('total') ?? 0;
+    return this.frontier(task).store.counters.get('total') ?? 0;
   }
 
   override resetDuplicateCheck(task?: Task): void {
@@ -105,7 +105,7 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   protected override leastDepthOf(key: string, task: Task): number | undefined {
-    return depthIn(this.frontier(task).ledger.getMark(key));
+    return depthIn(this.frontier(task).store.getMark(key));
   }
 
   protected override acceptRequest(request: Request, task: Task): void {

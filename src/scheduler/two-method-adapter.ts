@@ -71,8 +71,9 @@ export class TwoMethodAdapter implements AcknowledgingScheduler {
     this.#window.delayHost(host, pace);
   }
 
-  /** Whatever the scheduler hands out is delivered, under the key that a built-in scheduler would give its page. */
-  claim(request: Request): string {
+  /** Whatever the scheduler hands out is delivered, copies aside, under the key that a built-in one would give it. */
+  claim(request: Request, identity?: string): string | undefined {
+    if (identity !== undefined && this.#window.claim(request, identity) === undefined) return undefined;
     const asQueued = new Request(restarted(request.data));
     return pageKeyOf(asQueued.getMethod() === 'GET' ? request : asQueued);
   }

@@ -10,7 +10,7 @@ const ioredis = onFirstUse<typeof IoRedis>('ioredis');
 const CONNECT_TIMEOUT = 5000;
 const REPLY_TIMEOUT = 10_000;
 /** Refusals that time or an operator may cure. Anything that is no reply at all may pass too. */
-const PASSING =
+const TEMPORARY_ERRORS =
   /\b(?:LOADING|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|BUSY|NOREPLICAS|MISCONF|OOM)\b|max number of clients/;
 
 /** A Lua script, which Redis caches under its SHA-1. */
@@ -42,7 +42,7 @@ export class RedisConnection {
 
   constructor(readonly target: RedisTarget) {}
 
-  async run<Reply>(script: RedisScript, keys: readonly string[], args: readonly (string | number)[]): Promise<Reply> {
+  async run<Result>(script: RedisScript, keys: readonly string[], args: readonly (string | number)[]): Promise<Result> {
     const link = (this.#link ??= connect(this.target));
     const { client } = link;
     const rest = [keys.length, ...keys, ...args];
@@ -52,7 +52,7 @@ export class RedisConnection {
         if (!messageOf(error).startsWith('NOSCRIPT')) throw error;
         return client.call('eval', [script.source, ...rest]);
       });
-      return (await within(REPLY_TIMEOUT, reply)) as Reply;
+      return (await within(REPLY_TIMEOUT, reply)) as Result;
     } catch (error) {
       if (this.#link === link) this.close();
       throw this.#explain(error);
@@ -75,7 +75,7 @@ export class RedisConnection {
     if (/\b(?:NOAUTH|WRONGPASS)\b/.test(problem)) return refusal('; check the user and password in the URL');
     if (problem.startsWith('MOVED') && !nodes)
       return refusal('; it is a Cluster, so start the URL with redis+cluster://');
-    if (isReply(error) && !PASSING.test(problem)) return refusal('');
+    if (isReply(error) && !TEMPORARY_ERRORS.test(problem)) return refusal('');
     return new RedisAwayError(`cannot use Redis at ${shown}: ${problem}`, options);
   }
 }
@@ -118,13 +118,14 @@ function connect({ options, nodes }: Omit<RedisTarget, 'shown'>): { client: Clie
 /** Cluster and Sentinel clients keep to themselves why a server would not have them, so a plain client asks one. */
 async function failToConnect({ options, nodes }: Omit<RedisTarget, 'shown'>, error: unknown): Promise<never> {
   const { tls, sentinels, sentinelUsername: username, sentinelPassword: password } = options;
-  const sentinel = messageOf(error).includes('Last error: Connection is closed') && sentinels?.[0];
-  const node = sentinel ? { username, password, tls, ...sentinel } : nodes && { ...options, ...nodes[0] };
-  if (node) {
-    const { client, ready } = connect({ options: node });
-    await ready.finally(() => client.disconnect());
-  }
-  throw error;
+  const node = sentinels ? { username, password, tls, ...sentinels[0] } : nodes && { ...options, ...nodes[0] };
+  if (!node || isReply(error)) throw error;
+  const { client, ready } = connect({ options: node });
+  const refusal: unknown = await ready.catch((cause: unknown) => cause);
+  client.disconnect();
+  // One sentinel that is down says nothing of the others, so both errors are shown.
+  if (sentinels && refusal && !isReply(refusal)) throw new Error(`${messageOf(error)} (${messageOf(refusal)})`);
+  throw refusal ?? error;
 }
 
 /** The time is spent in two halves, so that an answer which came while the event loop was blocked is still read. */

@@ -137,9 +137,17 @@ describe.runIf(hasRedis())('when Redis fails', () => {
     expect(await redis.client.dbsize()).toBe(0);
   });
 
+  it('a server that denies INFO gets a warning', async () => {
+    const [redis, site] = await Promise.all([redisForTest(), serveTree(1)]);
+    await redis.client.call('acl', 'setuser', 'default', '-info');
+    const { spider, warnings } = spiderOn(redis.url);
+    expect(await spider.addUrl(site.start).run()).toMatchObject({ pages: 1 });
+    expect(warnings).toEqual([expect.stringContaining('denies INFO')]);
+  });
+
   it('a crawl in a newer format is refused, even to start afresh', async () => {
     const redis = await redisForTest();
-    await redis.client.hset(keyOf('crawl'), 'format', 2);
+    await redis.client.hset(keyOf('crawl'), 'format', 3);
     await expect(openOn(redis.url, { start: 'fresh' })).rejects.toMatchObject({ code: 'NEWER_FORMAT' });
     expect(await redis.client.dbsize()).toBe(1);
   });

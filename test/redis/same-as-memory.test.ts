@@ -41,12 +41,16 @@ async function transcriptOf(scheduler: QueueScheduler | RedisScheduler, limits: 
         continue;
       }
       const failure = { url: request.getUrl(), code: 'TEST', problem: 'test', depth: request.getDepth() };
+      const identity = [undefined, 'a', 'b'][Number(request.getUrl().at(-1)) % 4];
       const ending =
         next.kind === 'fail'
           ? ({ result: 'failed', failure } as const)
           : next.kind === 'skip'
             ? ({ result: 'skipped', reason: 'test' } as const)
-            : ({ result: (await scheduler.claim(request)) ? 'delivered' : 'followed', linkDepth: 1 } as const);
+            : ({
+                result: (await scheduler.claim(request, identity)) ? 'delivered' : 'followed',
+                linkDepth: 1,
+              } as const);
       await scheduler.ack({ acks: [{ request, ...ending }], checkpoints: {}, counters: new Map() });
     }
   }

@@ -4,6 +4,7 @@ import { inspect } from 'node:util';
 import { Cluster } from 'ioredis';
 import { RedisPipeline, RedisScheduler } from 'silkline';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { cli } from '../support/cli.js';
 import { freePort, hasRedis } from '../support/redis.js';
 import { tempDir } from '../support/temp.js';
 import { hasOpenssl, identity } from '../support/tls.js';
@@ -124,6 +125,16 @@ describe.runIf(hasRedis())('kinds of server', () => {
 });
 
 describe('a Redis URL', () => {
+  it.each(['redis:/:hunter2@h', 'redis:hunter2@h', 'redis//:hunter2@h', ':hunter2@h:6379', 'REDISS:/u:hun/hunter2@h'])(
+    'mistyped as %s does not have its password shown by status',
+    async (url) => {
+      for (const name of [[], ['--name', 'shop']]) {
+        const { code, stderr } = await cli(['status', url, ...name]);
+        expect([code, stderr.includes('hunter2')]).toEqual([2, false]);
+      }
+    },
+  );
+
   it.each([
     ['localhost:6379', 'must look like redis://'],
     ['http://:hunter2@localhost', 'must look like redis://'],

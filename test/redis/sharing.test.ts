@@ -41,21 +41,23 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
 
   it('each have no more pages downloading, or in a pipeline, than threads', async () => {
     const { url } = await redisForTest();
-    const gauge = (delay: number) => {
+    const gauge = (delay: number, least = 0) => {
       const state = { now: 0, most: 0 };
       const pass = async () => {
         state.most = Math.max(state.most, ++state.now);
+        await until(() => state.most >= least);
         await sleep(delay);
         state.now--;
       };
       return { state, pass };
     };
-    const [server, pipeline] = [gauge(10), gauge(40)];
-    const site = await serve(({ path }) => server.pass().then(() => treePage(path, 127)));
+    const [server, pipeline] = [gauge(10, 6), gauge(40)];
+    // No page is answered until six are being asked for, so the count does not depend on the machine's speed.
+    const links = Array.from({ length: 126 }, (_, n) => `/${n}`);
+    const site = await serve(({ path }) => (path === '/t0' ? pageOf('home', links) : server.pass().then(() => 'page')));
     const { spider } = spiderOn(url, {}, { threads: 6 });
     const stats = await spider.addPipeline({ process: pipeline.pass }).addUrl(`${site.url}/t0`).run();
-    expect([stats.pages, pipeline.state.most]).toEqual([127, 6]);
-    expect(server.state.most).toBeLessThanOrEqual(6);
+    expect([stats.pages, server.state.most, pipeline.state.most]).toEqual([127, 6, 6]);
   });
 
   it('fetch maxPages pages between them', async () => {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import {
+  type Ack,
   type AcknowledgingScheduler,
   type DuplicateRemovedScheduler,
   HttpRequestBody,
@@ -409,6 +410,31 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
       expect((await scheduler.poll(task))?.key).toBe(page.key);
     });
 
+    it('lets one page of each identity be delivered, and takes the right back from one that fails', async () => {
+      const task = new Task();
+      const scheduler = new Class(...args({})) as unknown as AcknowledgingScheduler;
+      onTestFinished(async () => scheduler.close());
+      const visit = async (path: string, identity: string) => {
+        await scheduler.push(new Request(`https://shop.test${path}`), task);
+        const request = (await scheduler.poll(task))!;
+        scheduler.release(request, 0);
+        return { request, wins: (await scheduler.claim(request, identity)) === request.key };
+      };
+      const ack = (...acks: Ack[]) => scheduler.ack({ acks, checkpoints: {}, counters: new Map() });
+      const failure = { url: 'https://shop.test/a', code: 'PIPELINE_FAILED', problem: 'no', depth: 1 };
+
+      const [a, b, other] = [await visit('/a', 'tea'), await visit('/b', 'tea'), await visit('/other', 'coffee')];
+      await ack({ request: b.request, result: 'followed' }, { request: a.request, result: 'failed', failure });
+      const c = await visit('/c', 'tea');
+      await ack({ request: c.request, result: 'delivered' });
+      const d = await visit('/d', 'tea');
+      await ack({ request: d.request, result: 'followed' });
+
+      expect([a, b, other, c, d].map(({ wins }) => wins)).toEqual([true, false, true, true, false]);
+      const { counters } = await scheduler.inspect(0);
+      expect(['pages', 'skipped:copy', 'total'].map((name) => counters.get(name))).toEqual([1, 2, 5]);
+    });
+
     it('takes a redirected page for itself, although its processor turns the request into a link', async () => {
       const site = await serveLinks({ '/': redirectTo('/1') });
       const follow = (page: Page) => page.addTargetRequest(page.getRequest().setUrl(`${site.url}/2`));
@@ -433,7 +459,7 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
           linksOf(page).map((link) => link.putExtra('depth', page.getRequest().getExtra<number>('depth') + 1)),
         );
       const { spider, depths } = recordingSpider({ scheduler: new Shallow(...args({})), follow });
-      await spider.addUrl(site.url).run();
+      expect((await spider.addUrl(site.url).run()).skipped).toEqual({ filtered: 2 });
       expect(depths()).toBe('/:1 /a:2 /b:2');
       expect(offered.filter((path) => path === '/deep')).toHaveLength(2);
     });

@@ -268,7 +268,7 @@ describe('guarding the state', () => {
   });
 
   it.each([
-    ['STATE_TOO_NEW', (bytes: Buffer) => (bytes.writeUInt32BE(2, 60), bytes)],
+    ['STATE_TOO_NEW', (bytes: Buffer) => (bytes.writeUInt32BE(3, 60), bytes)],
     ['STATE_DAMAGED', (bytes: Buffer) => Buffer.alloc(bytes.length, 'junk')],
     ['STATE_DAMAGED', (bytes: Buffer) => bytes.subarray(0, bytes.length / 2)],
     ['STATE_DAMAGED', (bytes: Buffer) => bytes.fill(0xff, bytes.length - 4096)],
@@ -299,7 +299,7 @@ describe('guarding the state', () => {
   it('can be queried, and has a format version', async () => {
     const { dir, site } = await finishedState();
     const database = new Database(join(dir, 'crawl.db'));
-    expect(database.prepare('PRAGMA user_version').raw().all()).toEqual([[1]]);
+    expect(database.prepare('PRAGMA user_version').raw().all()).toEqual([[2]]);
     const rows = database.prepare('SELECT url, depth, state FROM pages ORDER BY url').raw().all();
     expect(rows).toEqual([0, 1, 2].map((n) => [`${site.url}/t${n}`, n === 0 ? 1 : 2, 'delivered']));
   });

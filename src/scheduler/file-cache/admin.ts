@@ -1,6 +1,6 @@
 import type { StoredCrawl } from '../stored-crawl.js';
 import { FileCache, headerOf } from './file-cache.js';
-import { FileLedger } from './file-ledger.js';
+import { FileStore } from './file-store.js';
 import { StateFile } from './state-file.js';
 
 /** Reads a file cache as of its last commit, also while its crawl runs. */
@@ -9,12 +9,12 @@ export function inspectFileCache(directory: string, maxFailures: number): Stored
   try {
     const header = headerOf(file);
     if (!header) throw file.missing();
-    const ledger = new FileLedger(file);
+    const store = new FileStore(file);
     return {
       ...header,
       run: { ...header.run, state: 'file', resumed: true, startsOver: false },
-      counters: ledger.counters,
-      failures: ledger.failures(maxFailures),
+      counters: store.counters,
+      failures: store.failures(maxFailures),
       workers: Number(file.isInUse()),
     };
   } finally {
@@ -25,11 +25,6 @@ export function inspectFileCache(directory: string, maxFailures: number): Stored
 /** Queues a stopped crawl's failed requests again, and says how many there were. */
 export async function retryFailedInFileCache(directory: string): Promise<number> {
   const { name, options, counters } = inspectFileCache(directory, 0);
-  const cache = FileCache.open(directory, { name, options, retryFailed: true, maxPages: Infinity });
-  try {
-    cache.commit();
-  } finally {
-    cache.file.close();
-  }
+  FileCache.open(directory, { name, options, retryFailed: true, maxPages: Infinity }).close(true);
   return counters.get('failed') ?? 0;
 }

@@ -2,13 +2,17 @@ import { badValue } from '../../core/checks.js';
 import type { CookieJar } from '../../core/web/cookie-jar.js';
 import { checkStorable } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';
-import type { Commit, CrawlLimits, CrawlState, OpenedCrawl } from '../../core/scheduling.js';
+import type { Commit, CrawlLimits, CrawlState, Idle, OpenedCrawl } from '../../core/scheduling.js';
 import type { Task } from '../../core/task.js';
-import type { Frontier } from '../frontier.js';
+import { identityKeyOf } from '../fingerprint.js';
+import type { Frontier } from '../frontier/frontier.js';
 import { DURABLE_OPTIONS, type DurableSchedulerOptions, storedOptionsOf } from '../options.js';
 import { QueueScheduler } from '../queue-scheduler.js';
 import { FileCache } from './file-cache.js';
 import { importWebMagicCache } from './webmagic-cache.js';
+
+/** How often to ask again while a request that is suspected of a crash waits to go alone. */
+const SUSPECT_WAIT = 1000;
 
 /** A `QueueScheduler` whose state is a SQLite file in `directory`. A crawl that is killed at any moment resumes whole. */
 export class FileCacheQueueScheduler extends QueueScheduler {
@@ -30,7 +34,7 @@ export class FileCacheQueueScheduler extends QueueScheduler {
   override async open(task: Task, limits: CrawlLimits): Promise<OpenedCrawl> {
     const cache = (this.#cache ??= this.#openCache(this.getOptions(), task, limits.maxPages));
     this.#isStarting = true;
-    cache.frontier.backlog.hosts.limits = limits;
+    cache.frontier.pending.hosts.limits = limits;
     this.#cookies = task.getCookies();
     this.#cookies.apply(cache.file.readTable<string>('cookies'));
     if (!cache.run.resumed && !cache.run.startsOver && this.getOptions().start !== 'fresh') {
@@ -39,9 +43,47 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     return { run: cache.run, checkpoints: cache.takeCheckpoints() };
   }
 
+  override poll(task?: Task): Request | null {
+    const { frontier, journal } = this.#use(task);
+    const request = frontier.poll(journal.mayStart);
+    if (!request) return null;
+    // A request that keeps killing the process can be failed only if it is stored.
+    if (journal.hasSuspects) this.#store(request);
+    journal.note('out', request.key);
+    return request;
+  }
+
+  override whyEmpty(): Idle {
+    const idle = super.whyEmpty();
+    if (idle.kind !== 'waiting' || !this.#use().journal.hasSuspects) return idle;
+    return { kind: 'waiting', wait: Math.min(idle.wait ?? Infinity, SUSPECT_WAIT) };
+  }
+
+  override release(request: Request, sentAgo: number | undefined): void {
+    super.release(request, sentAgo);
+    this.#use().journal.note('downloaded', request.key);
+  }
+
+  override putBack(request: Request, delay: number): void {
+    super.putBack(request, delay);
+    this.#use().journal.note('back', request.key);
+  }
+
+  override claim(request: Request, identity?: string): string | undefined {
+    const page = super.claim(request, identity);
+    const identityKey = page && identityKeyOf(identity);
+    if (!identityKey) return page;
+    // A claim that outlived its request would keep every copy of the page from being delivered.
+    this.#store(request);
+    this.#use().journal.noteClaim([identityKey, page, request.key]);
+    return page;
+  }
+
   override ack(commit: Commit): void {
     super.ack(commit);
-    this.#cache?.commit(commit.checkpoints, this.#cookies);
+    const cache = this.#use();
+    cache.commit(commit.checkpoints, this.#cookies);
+    for (const { request } of commit.acks) cache.journal.forget(request.key);
     this.#isStarting = false;
   }
 
@@ -53,13 +95,10 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     const cache = this.#cache;
     if (!cache) return;
     this.#cache = undefined;
-    this.#finalCounters = cache.frontier.ledger.counters;
-    try {
-      if (!this.#isStarting && !cache.file.hasFailed) cache.commit({}, this.#cookies);
-    } finally {
-      this.#isStarting = false;
-      cache.file.close();
-    }
+    this.#finalCounters = cache.frontier.store.counters;
+    const hasStarted = !this.#isStarting;
+    this.#isStarting = false;
+    cache.close(hasStarted, this.#cookies);
   }
 
   override getLeftRequestsCount(task?: Task): number {
@@ -78,6 +117,12 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     checkStorable(request.data);
     super.acceptRequest(request, task);
     this.#cache?.limitMemory();
+  }
+
+  /** Commits at once if a request that is out was queued after the last commit. */
+  #store(request: Request): void {
+    const cache = this.#use();
+    if (!cache.isCommitted(cache.frontier.outEntry(request))) cache.commit({}, this.#cookies);
   }
 
   /** Opens the state for a caller that is no Spider. Once it has been closed, it is resumed whatever `start` says. */

@@ -3,10 +3,12 @@ import type { Checkpoint } from '../../core/contracts.js';
 import type { CookieJar } from '../../core/web/cookie-jar.js';
 import type { CrawlState } from '../../core/scheduling.js';
 import { newRun, type Run } from '../../core/task.js';
-import { Frontier } from '../frontier.js';
+import type { Rank } from '../frontier/entry.js';
+import { Frontier } from '../frontier/frontier.js';
 import { type DurableSchedulerOptions, isDeepening, type StoredOptions } from '../options.js';
 import { NO_LIMITS } from '../queue-scheduler.js';
-import { FileLedger } from './file-ledger.js';
+import { CrashJournal } from './crash-journal.js';
+import { FileStore } from './file-store.js';
 import { StateFile } from './state-file.js';
 
 /** Past this many queued requests in memory, they are left to the file and read back as their turn comes. */
@@ -17,6 +19,8 @@ export interface Header {
   name: string;
   run: Pick<Run, 'id' | 'startedAt'>;
   options: StoredOptions;
+  /** True while a process has the state open, and so also after a crash. */
+  isOpen?: boolean;
 }
 
 export function headerOf(file: StateFile): Header | undefined {
@@ -24,7 +28,7 @@ export function headerOf(file: StateFile): Header | undefined {
   return rows.length === 0 ? undefined : (parsed(file, rows) as unknown as Header);
 }
 
-export interface Opening extends Pick<DurableSchedulerOptions, 'start' | 'retryFailed'> {
+export interface OpenOptions extends Pick<DurableSchedulerOptions, 'start' | 'retryFailed'> {
   /** Empty if it is not known. */
   name: string;
   options: StoredOptions;
@@ -35,11 +39,14 @@ export interface Opening extends Pick<DurableSchedulerOptions, 'start' | 'retryF
 export class FileCache {
   readonly run: Run;
   readonly frontier: Frontier;
-  readonly #ledger: FileLedger;
+  readonly journal: CrashJournal;
+  readonly #store: FileStore;
+  /** The `sequence` counter at the last commit. */
+  #committedSequence: number;
   /** Entries that cannot be unloaded, as of the last try: those that are out or delayed. */
   #resident = 0;
 
-  static open(directory: string, opening: Opening): FileCache {
+  static open(directory: string, opening: OpenOptions): FileCache {
     const file = StateFile.own(directory);
     try {
       return new FileCache(file, opening);
@@ -51,7 +58,7 @@ export class FileCache {
 
   private constructor(
     readonly file: StateFile,
-    { name, options, start, retryFailed, maxPages }: Opening,
+    { name, options, start, retryFailed, maxPages }: OpenOptions,
   ) {
     const stored = headerOf(file);
     const startsOver =
@@ -63,21 +70,33 @@ export class FileCache {
     }
     const deepens = resumed !== undefined && isDeepening(resumed.options, options, file.directory);
     if (startsOver)
-      file.use((database) => database.exec('DELETE FROM requests; DELETE FROM counters; DELETE FROM cookies'));
-    this.run = { ...newRun('file'), ...resumed?.run, resumed: resumed !== undefined, startsOver };
+      file.use((database) =>
+        database.exec('DELETE FROM requests; DELETE FROM counters; DELETE FROM cookies; DELETE FROM redirects'),
+      );
+    this.run = {
+      ...newRun('file'),
+      ...resumed?.run,
+      resumed: resumed !== undefined,
+      startsOver,
+      ...(start === 'recrawl' && { recrawl: true }),
+    };
     const header: Header = {
       name: name || (resumed?.name ?? ''),
       run: { id: this.run.id, startedAt: this.run.startedAt },
       options,
+      isOpen: true,
     };
     file.writeTable('crawl', stringified(header));
 
-    this.#ledger = new FileLedger(file);
-    this.frontier = new Frontier({ ...options, levelLimit: options.levelLimit ?? Infinity }, this.#ledger, NO_LIMITS);
-    for (const [host, rank] of this.#ledger.queueHeads()) this.frontier.backlog.hosts.setStored(host, rank);
+    this.#store = new FileStore(file);
+    this.frontier = new Frontier({ ...options, levelLimit: options.levelLimit ?? Infinity }, this.#store, NO_LIMITS);
+    for (const [host, rank] of this.#store.queueHeads()) this.frontier.pending.hosts.setStored(host, rank);
+    this.#committedSequence = this.#store.counters.get('sequence') ?? 0;
+    this.journal = new CrashJournal(file, this.frontier, this.run.id, resumed?.isOpen ?? false);
     if (retryFailed) this.#queueAgain('failed');
+    this.journal.failKillers();
     if (deepens) {
-      this.#ledger.counters.set('skipped:depth', 0);
+      this.#store.counters.set('skipped:depth', 0);
       this.#queueAgain('cut');
     }
   }
@@ -90,30 +109,53 @@ export class FileCache {
   }
 
   inspect(maxFailures: number): CrawlState {
-    return { run: this.run, counters: new Map(this.#ledger.counters), failures: this.#ledger.failures(maxFailures) };
+    return { run: this.run, counters: new Map(this.#store.counters), failures: this.#store.failures(maxFailures) };
   }
 
   /** Stores everything up to now, in one transaction. */
   commit(checkpoints: Readonly<Record<string, Checkpoint>> = {}, cookies?: CookieJar): void {
-    this.#ledger.write();
+    this.#store.write();
     this.file.writeTable('checkpoints', stringified(checkpoints));
     this.file.writeTable('cookies', cookies?.takeChanges() ?? []);
     this.file.commit();
+    this.#committedSequence = this.#store.counters.get('sequence') ?? 0;
+  }
+
+  /** Whether a request was queued before the last commit, and so would still be after a crash. */
+  isCommitted({ sequence }: Rank): boolean {
+    return Math.abs(sequence) <= this.#committedSequence;
+  }
+
+  /** Closes the file, after a last commit if `commits`. */
+  close(commits: boolean, cookies?: CookieJar): void {
+    let isCommitted = false;
+    try {
+      if (!commits || this.file.hasFailed) return;
+      this.file.writeTable('crawl', [['isOpen', null]]);
+      this.commit({}, cookies);
+      isCommitted = true;
+    } finally {
+      try {
+        this.journal.close(isCommitted);
+      } finally {
+        this.file.close();
+      }
+    }
   }
 
   /** Keeps the queue from outgrowing memory. */
   limitMemory(): void {
-    const { backlog } = this.frontier;
-    if (backlog.sizeInMemory < this.#resident + MAX_ENTRIES_IN_MEMORY) return;
-    this.#ledger.write();
-    backlog.unload();
-    this.#resident = backlog.sizeInMemory;
+    const { pending } = this.frontier;
+    if (pending.sizeInMemory < this.#resident + MAX_ENTRIES_IN_MEMORY) return;
+    this.#store.write();
+    pending.unload();
+    this.#resident = pending.sizeInMemory;
   }
 
   #queueAgain(kind: 'cut' | 'failed'): void {
-    for (const requests of this.#ledger.kept(kind)) {
+    for (const requests of this.#store.kept(kind)) {
       for (const request of requests) {
-        this.frontier.queue(request, this.#ledger.getMark(request.key), kind === 'cut' || request.revisit);
+        this.frontier.queue(request, this.#store.getMark(request.key), kind === 'cut' || request.revisit);
       }
       this.limitMemory();
     }

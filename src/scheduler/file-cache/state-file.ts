@@ -6,7 +6,7 @@ import { FileLock } from '../../storage/file-lock.js';
 import { Sqlite, type SqliteValue } from '../../storage/sqlite.js';
 
 /** SQLite's `user_version`. A change to the tables, the fingerprint or the stored JSON needs a new one, and a migration. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** SQLite's `application_id`: "Silk". */
 const APPLICATION = 0x53696c6b;
 /** A larger file is not read whole when it opens, so that a restart takes the same time at any size. */
@@ -26,14 +26,19 @@ const SCHEMA = `
   );
   CREATE INDEX queue ON requests (host, tier, score, sequence) WHERE host IS NOT NULL;
   CREATE INDEX failed ON requests (depth) WHERE failure IS NOT NULL;
+  PRAGMA application_id = ${APPLICATION};`;
+
+/** Makes format 2 of format 1. A row of `requests` with no URL stands for an identity that has been delivered. */
+const TO_FORMAT_2 = `
+  CREATE TABLE redirects (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  DROP VIEW IF EXISTS pages;
   CREATE VIEW pages AS SELECT url, depth, failure ->> 'code' AS code, failure ->> 'problem' AS problem,
     CASE WHEN flags & 1 THEN 'queued' WHEN flags & 8 THEN 'failed' WHEN flags & 2 THEN 'delivered' ELSE 'passed' END AS state
-    FROM requests;
-  PRAGMA application_id = ${APPLICATION};
-  PRAGMA user_version = ${FORMAT};`;
+    FROM requests WHERE url <> '';
+  PRAGMA user_version = 2;`;
 
 /** The tables that map names to values. */
-export type NamedTable = 'crawl' | 'counters' | 'checkpoints' | 'cookies';
+export type NamedTable = 'crawl' | 'counters' | 'checkpoints' | 'cookies' | 'redirects';
 
 /**
  * The SQLite database of a file cache. A transaction is always open, so nothing is stored until `commit`.
@@ -56,14 +61,15 @@ export class StateFile {
       file.#lock = FileLock.take(join(directory, 'lock'), LOCK_WAIT);
       if (!file.#lock) throw new StateError('STATE_LOCKED', `the state in ${directory} is in use by another crawl`);
       const database = (file.#database = new Sqlite(file.path, { isPrivate: true, busyTimeout: 5000 }));
-      const isNew = file.#checkFormat(database) === 'empty';
-      if (!isNew && statSync(file.path).size <= LARGEST_CHECKED_FILE) {
+      const format = file.#formatOf(database);
+      if (format > 0 && statSync(file.path).size <= LARGEST_CHECKED_FILE) {
         const [verdict] = database.all<[string]>('PRAGMA quick_check(1)')[0];
         if (verdict !== 'ok') throw file.#damaged(new Error(verdict.split('\n').at(-1)));
       }
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768');
       database.exec('PRAGMA wal_autocheckpoint = 8192; PRAGMA secure_delete = FAST; BEGIN IMMEDIATE');
-      if (isNew) database.exec(`${SCHEMA} COMMIT; BEGIN IMMEDIATE`);
+      if (format === 0) database.exec(`${SCHEMA} ${TO_FORMAT_2} COMMIT; BEGIN IMMEDIATE`);
+      if (format === 1) database.exec(TO_FORMAT_2);
     });
   }
 
@@ -72,7 +78,9 @@ export class StateFile {
     return new StateFile(directory).#open((file) => {
       if (!existsSync(file.path)) throw file.missing();
       const database = (file.#database = new Sqlite(file.path, { busyTimeout: 5000 }));
-      if (file.#checkFormat(database) === 'empty') throw file.missing();
+      const format = file.#formatOf(database);
+      if (format === 0) throw file.missing();
+      if (format === 1) database.exec('CREATE TEMP TABLE redirects (name, value)');
       database.exec('BEGIN');
     });
   }
@@ -145,22 +153,23 @@ export class StateFile {
     }
   }
 
-  #checkFormat(database: Sqlite): 'empty' | 'ours' {
+  /** 0 for an empty database. */
+  #formatOf(database: Sqlite): number {
     const number = (sql: string): number => database.all<[number]>(sql)[0][0];
     const format = number('PRAGMA user_version');
     if (format > FORMAT) {
       const message = `${this.path} has format version ${format}, which is newer than this release reads (${FORMAT}); upgrade Silkline`;
       throw new StateError('STATE_TOO_NEW', message);
     }
-    if (format === 0 && number('SELECT count(*) FROM sqlite_schema') === 0) return 'empty';
-    if (format === FORMAT && number('PRAGMA application_id') === APPLICATION) return 'ours';
+    if (format === 0 && number('SELECT count(*) FROM sqlite_schema') === 0) return 0;
+    if (format > 0 && number('PRAGMA application_id') === APPLICATION) return format;
     throw this.#damaged(new Error('it is some other database'));
   }
 
   #explain(error: unknown): StateError {
     if (error instanceof StateError) return error;
     const { code } = error as { code?: unknown };
-    if (error instanceof SyntaxError || /CORRUPT|NOTADB|malformed/.test(`${String(code)} ${messageOf(error)}`)) {
+    if (error instanceof SyntaxError || /^SQLITE_(?:CORRUPT|NOTADB)/.test(String(code))) {
       return this.#damaged(error);
     }
     return new StateError('STATE_UNUSABLE', `cannot use the state in ${this.directory}: ${messageOf(error)}`, {

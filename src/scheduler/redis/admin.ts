@@ -28,7 +28,7 @@ export async function retryFailedInRedis(url: string, name: string): Promise<num
 }
 
 async function existing(store: CrawlStore, maxFailures: number): Promise<Snapshot> {
-  const crawl = await store.look(maxFailures);
+  const crawl = await store.snapshot(maxFailures);
   if (crawl) return crawl;
   throw new StateError(
     'NO_STATE',

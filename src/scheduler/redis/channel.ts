@@ -16,7 +16,7 @@ const LONGEST_PAUSE = 500;
 /** The name of an operation in lua/work.ts and its arguments, or several of those in a row. */
 export type Operation = readonly (string | number)[];
 
-type Reply = [
+type Result = [
   status: 'ok' | 'lost' | 'gone' | 'replaced',
   answers: unknown[],
   ahead: string[],
@@ -26,7 +26,7 @@ type Reply = [
 ];
 
 /** The worker at this end of a channel. */
-export interface Member {
+export interface ChannelOwner {
   readonly id: string;
   readonly leaseTime: number;
   readonly limits: CrawlLimits;
@@ -53,7 +53,7 @@ class Batch {
   readonly answers: unknown[] = [];
   readonly done: Promise<void>;
   questions = 0;
-  /** False if the lease has ended since the batch was begun: see `Holdings.lapse`. */
+  /** False if the lease has ended since the batch was begun: see `LeasedRequests.lapse`. */
   mayPoll = true;
   resolve!: () => void;
   reject!: (error: unknown) => void;
@@ -84,7 +84,7 @@ export class Channel {
   /** Operations wait until `stamp`, the result of joining the crawl, is known. */
   constructor(
     private readonly store: CrawlStore,
-    private readonly member: Member,
+    private readonly owner: ChannelOwner,
     private readonly stamp: Promise<string>,
   ) {}
 
@@ -110,17 +110,17 @@ export class Channel {
   }
 
   /** Repeats an action for as long as Redis is away, up to the outage wait. */
-  async patiently<T>(action: () => Promise<T>): Promise<T> {
+  async retryUntilBack<T>(action: () => Promise<T>): Promise<T> {
     let deadline: number | undefined;
     for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       try {
         return await action();
       } catch (cause) {
         if (!(cause instanceof RedisAwayError)) throw cause;
-        const { outageWait } = this.member.limits;
+        const { outageWait } = this.owner.limits;
         if (deadline === undefined) {
           deadline = performance.now() + outageWait;
-          this.member.logger.warn(`${cause.message}; waiting up to ${outageWait / 1000} s`);
+          this.owner.logger.warn(`${cause.message}; waiting up to ${outageWait / 1000} s`);
         } else if (performance.now() >= deadline) {
           throw new StateError('OUTAGE', `gave up after waiting ${outageWait / 1000} s: ${cause.message}`, { cause });
         }
@@ -158,12 +158,12 @@ export class Channel {
   }
 
   async #send(batch: Batch): Promise<void> {
-    const { member, store } = this;
+    const { owner, store } = this;
     const stamp = await this.stamp;
-    const jar = member.cookies;
-    const { threads, sleepTime, hostConcurrency, maxPages } = member.limits;
-    const header = [stamp, member.id, ++this.#serial, member.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
-    header.push(this.#cookieVersions.get(jar) ?? 0, Number(batch.mayPoll), member.roomAhead);
+    const jar = owner.cookies;
+    const { threads, sleepTime, hostConcurrency, maxPages } = owner.limits;
+    const header = [stamp, owner.id, ++this.#serial, owner.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
+    header.push(this.#cookieVersions.get(jar) ?? 0, Number(batch.mayPoll), owner.roomAhead);
     const { args } = batch;
     // Cookies leave no later than the links of the page that set them.
     for (const [identity, json] of jar.takeChanges()) args.push('cookie', identity, json ?? '');
@@ -172,8 +172,8 @@ export class Channel {
     // One argument costs both ends far less than thousands.
     const operations = JSON.stringify(args.map(textOf));
 
-    const [status, answers, ahead, resets, cookieVersion, cookies] = await this.patiently(() =>
-      store.run<Reply>(WORK, [...header, operations]),
+    const [status, answers, ahead, resets, cookieVersion, cookies] = await this.retryUntilBack(() =>
+      store.run<Result>(WORK, [...header, operations]),
     );
     if (status === 'gone') throw store.vanished();
     if (status === 'replaced') {
@@ -183,10 +183,10 @@ export class Channel {
     batch.answers.push(...answers);
     jar.apply(cookies.map(([identity, json]) => [identity, json || null]));
     this.#cookieVersions.set(jar, cookieVersion);
-    if (resets !== (this.#resets ?? resets)) member.onReset();
+    if (resets !== (this.#resets ?? resets)) owner.onReset();
     this.#resets = resets;
-    if (status !== 'lost') return member.hold(ahead, false);
+    if (status !== 'lost') return owner.hold(ahead, false);
     for (const waiting of this.#batches) waiting.mayPoll = false;
-    member.onLost();
+    owner.onLost();
   }
 }

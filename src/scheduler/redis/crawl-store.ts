@@ -6,13 +6,14 @@ import { RedisConnection, type RedisScript } from '../../storage/redis.js';
 import type { StoredOptions } from '../options.js';
 import type { StoredCrawl } from '../stored-crawl.js';
 import { FORMAT, keysOf } from './keys.js';
-import { LOOK } from './lua/membership.js';
+import { INSPECT } from './lua/membership.js';
 import { DEATHS_TO_FAIL } from './lua/workers.js';
 
 /** A crawl as it stood at one moment. */
 export interface Snapshot extends StoredCrawl {
-  /** Changes whenever the crawl is started afresh or deepened. */
+  /** Changes whenever the crawl is started afresh, deepened or upgraded. */
   stamp: string;
+  format: number;
   /** Requests that are leased. */
   out: number;
   /** When each live worker's lease ends. */
@@ -37,25 +38,26 @@ export class CrawlStore {
     this.#connection = new RedisConnection(target);
   }
 
-  run<Reply>(script: RedisScript, args: readonly (string | number)[]): Promise<Reply> {
+  run<Result>(script: RedisScript, args: readonly (string | number)[]): Promise<Result> {
     return this.#connection.run(script, this.keys, args);
   }
 
   /** Undefined if there is no such crawl. */
-  async look(maxFailures: number): Promise<Snapshot | undefined> {
+  async snapshot(maxFailures: number): Promise<Snapshot | undefined> {
     const most = Math.min(maxFailures, 2 ** 31);
-    const [fields, counters, live, failures] = await this.run<[string[], string[], string[], FailureRow[]]>(LOOK, [
+    const [fields, counters, live, failures] = await this.run<[string[], string[], string[], FailureRow[]]>(INSPECT, [
       most,
     ]);
     if (fields.length === 0) return undefined;
     const { format, stamp, run, startedAt, options, out } = Object.fromEntries(pairsOf(fields));
-    if (format !== String(FORMAT)) {
+    if (!(Number(format) <= FORMAT)) {
       const problem = `the crawl in ${this.where} has format ${format}, and this Silkline reads ${FORMAT}`;
       throw new StateError('NEWER_FORMAT', `${problem}; upgrade Silkline, or use another name`);
     }
     return {
       name: this.name,
       stamp,
+      format: Number(format),
       run: { id: run, startedAt: Number(startedAt), state: 'shared', resumed: true, startsOver: false },
       options: JSON.parse(options) as StoredOptions,
       counters: new Map(pairsOf(counters).map(([name, n]) => [name, Number(n)])),

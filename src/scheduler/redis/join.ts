@@ -6,11 +6,12 @@ import type { Logger } from '../../core/logger.js';
 import type { OpenedCrawl } from '../../core/scheduling.js';
 import { type DurableSchedulerOptions, isDeepening, type StoredOptions } from '../options.js';
 import { type CrawlStore, pairsOf, type Snapshot } from './crawl-store.js';
+import { FORMAT } from './keys.js';
 import { JOIN, MEMORY_INFO } from './lua/membership.js';
 
 const LOOK_AGAIN_AFTER = 100;
 
-export interface Joining extends Pick<DurableSchedulerOptions, 'start'> {
+export interface JoinOptions extends Pick<DurableSchedulerOptions, 'start'> {
   worker: string;
   leaseTime: number;
   options: StoredOptions;
@@ -24,13 +25,13 @@ export interface Joined extends OpenedCrawl {
   found: Snapshot | undefined;
 }
 
-type Action = 'resume' | 'deepen' | 'start';
+type Action = 'resume' | 'upgrade' | 'deepen' | 'start';
 
 /** Decides what to do with the stored crawl, does it, and adds the worker to the crawl. */
-export async function join(store: CrawlStore, joining: Joining): Promise<Joined> {
+export async function join(store: CrawlStore, joining: JoinOptions): Promise<Joined> {
   await checkEviction(store, joining.logger);
   for (let earlier: Snapshot | undefined; ; await sleep(LOOK_AGAIN_AFTER)) {
-    const found = await store.look(0);
+    const found = await store.snapshot(0);
     let action = actionFor(found, joining, store.where);
     if (found?.workers && action !== 'resume') {
       // A worker that was killed a moment ago still has a lease. Only one that renews it is known to be alive.
@@ -45,11 +46,12 @@ export async function join(store: CrawlStore, joining: Joining): Promise<Joined>
   }
 }
 
-function actionFor(found: Snapshot | undefined, { start, options, maxPages }: Joining, where: string): Action {
+function actionFor(found: Snapshot | undefined, { start, options, maxPages }: JoinOptions, where: string): Action {
   if (!found || start === 'fresh' || (start === 'recrawl' && isFinished(found, maxPages))) return 'start';
   // A run that was left before its first request binds nobody to its options.
   if (found.workers === 0 && !found.counters.has('sequence')) return 'start';
-  return isDeepening(found.options, options, where) ? 'deepen' : 'resume';
+  if (isDeepening(found.options, options, where)) return 'deepen';
+  return found.format < FORMAT ? 'upgrade' : 'resume';
 }
 
 /** A run that has had no request yet has only just been started, perhaps by another machine's cron. */
@@ -59,6 +61,7 @@ function isFinished({ counters }: Snapshot, maxPages: number): boolean {
 
 function inUse(store: CrawlStore, { workers, options }: Snapshot, action: Action): StateError {
   const problem = `the crawl in ${store.where} has ${workers} live worker${workers === 1 ? '' : 's'}`;
+  if (action === 'upgrade') return new StateError('STATE_IN_USE', `${problem} of an earlier Silkline; stop them first`);
   return action === 'start'
     ? new StateError('STATE_IN_USE', `${problem}, so it cannot start afresh; stop them first, or join without --fresh`)
     : new StateError(
@@ -70,7 +73,7 @@ function inUse(store: CrawlStore, { workers, options }: Snapshot, action: Action
 /** Undefined if another worker got there first. */
 async function enter(
   store: CrawlStore,
-  { worker, leaseTime, options }: Joining,
+  { worker, leaseTime, options, start }: JoinOptions,
   stored: Snapshot | undefined,
   action: Action,
 ): Promise<Joined | undefined> {
@@ -88,7 +91,14 @@ async function enter(
   return {
     stamp,
     found,
-    run: { id, startedAt: Number(startedAt), state: 'shared', resumed: found !== undefined, startsOver },
+    run: {
+      id,
+      startedAt: Number(startedAt),
+      state: 'shared',
+      resumed: found !== undefined,
+      startsOver,
+      ...(start === 'recrawl' && { recrawl: true }),
+    },
     checkpoints: Object.fromEntries([...earlier, ...parsed(current)]),
   };
 }
@@ -100,8 +110,14 @@ function parsed(checkpoints: string[]): [string, Checkpoint][] {
 /** No key of a crawl expires, so only the `allkeys` policies can take one. */
 async function checkEviction(store: CrawlStore, logger: Logger): Promise<void> {
   const info = await store.run<string>(MEMORY_INFO, []);
-  const policy = /^maxmemory_policy:(allkeys\S+)/m.exec(info)?.[1];
-  if (!policy) return;
+  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1];
+  if (!policy) {
+    const problem = `Redis at ${store.target.shown} denies INFO or hides its maxmemory-policy`;
+    return void logger.warn(
+      `${problem}, so it may evict a crawl's state unnoticed; make sure that the policy is noeviction`,
+    );
+  }
+  if (!policy.startsWith('allkeys')) return;
   const message = `Redis at ${store.target.shown} has maxmemory-policy ${policy}, which would evict a crawl's state; set it to noeviction`;
   if (!/^maxmemory:0\s/m.test(info)) throw new StateError('REDIS_EVICTS', message);
   logger.warn(`${message} before you set maxmemory`);

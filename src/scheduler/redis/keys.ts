@@ -1,5 +1,5 @@
-/** The version of what the keys hold. */
-export const FORMAT = 1;
+/** The version of what the keys hold. Format 2 only adds to format 1, so the upgrade rewrites nothing. */
+export const FORMAT = 2;
 
 /** A crawl's keys, in the order that every script receives them. docs/redis.md says what each holds. */
 export const KEY_NAMES = [
@@ -26,6 +26,8 @@ export const KEY_NAMES = [
   'workers',
   'replies',
   'feeding',
+  'redirects',
+  'redirect_targets',
 ] as const;
 
 export function startUrlsKey(name: string): string {

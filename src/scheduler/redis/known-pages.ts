@@ -1,4 +1,4 @@
-import { SeenTable } from '../seen-table.js';
+import { SeenTable } from '../frontier/seen-table.js';
 import type { Operation } from './channel.js';
 
 /** About 25 MB. */

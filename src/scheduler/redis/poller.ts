@@ -33,20 +33,20 @@ export class Poller {
   ) {}
 
   poll(wanted: number): Request | Promise<Request | null> {
-    return this.worker.holdings.next() ?? this.#lease(Math.min(wanted, MAX_AT_ONCE), true);
+    return this.worker.leased.next() ?? this.#lease(Math.min(wanted, MAX_AT_ONCE), true);
   }
 
   async #lease(wanted: number, mayAskAgain: boolean): Promise<Request | null> {
-    const { holdings, channel, store } = this.worker;
+    const { leased, channel, store } = this.worker;
     // A poll could leave only after that call, which may bring requests itself.
     await channel.underWay;
-    const brought = holdings.next();
+    const brought = leased.next();
     if (brought) return brought;
-    if (!holdings.isOpen) {
+    if (!leased.isOpen) {
       this.idle = { kind: 'drained', wait: LONGEST_WAIT };
       return null;
     }
-    const [state, wait, texts, startUrls] = await channel.ask<Polled>(['poll', wanted, Number(holdings.isEmpty)]);
+    const [state, wait, texts, startUrls] = await channel.ask<Polled>(['poll', wanted, Number(leased.isEmpty)]);
     if (state === 'damaged') throw store.vanished();
     if (state === 'bad-key') {
       const problem = `${startUrlsKey(store.name)} in ${store.target.shown} must be a list, a set or a sorted set`;
@@ -60,7 +60,7 @@ export class Poller {
       if (texts.length === 0 && mayAskAgain) return this.#lease(wanted, false);
     }
     this.idle = this.#idleOf(state, startUrls.length > 0 ? 0 : wait);
-    return holdings.next() ?? null;
+    return leased.next() ?? null;
   }
 
   /** Other workers change the answer, so there is always a time to ask again. */

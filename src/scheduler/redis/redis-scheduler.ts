@@ -13,9 +13,9 @@ import type {
 } from '../../core/scheduling.js';
 import { Task } from '../../core/task.js';
 import { checkRedisName, parseRedisUrl, type RedisTarget } from '../../storage/redis-url.js';
-import { judge } from '../depth.js';
+import { classify } from '../depth.js';
 import { DuplicateRemovedScheduler } from '../duplicate-removed-scheduler.js';
-import { finalKeyOf } from '../fingerprint.js';
+import { finalKeyOf, identityKeyOf } from '../fingerprint.js';
 import { DURABLE_OPTIONS, type DurableSchedulerOptions, storedOptionsOf } from '../options.js';
 import { NO_LIMITS } from '../queue-scheduler.js';
 import { CrawlStore, type Snapshot, withStore } from './crawl-store.js';
@@ -76,7 +76,7 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     poller.hasOffered = true;
     const depth = request.getDepth() ?? this.depthRule.startDepth;
     const known = worker.known.depthOf(this.fingerprint(request));
-    if (judge(this.depthRule, depth, known) !== 'duplicate') return super.push(request, task);
+    if (classify(this.depthRule, depth, known) !== 'duplicate') return super.push(request, task);
     // An idle worker may not have heard yet that another has called `resetDuplicateCheck`.
     return worker.channel.write().then(() => super.push(request, task));
   }
@@ -101,8 +101,8 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     this.#session?.worker.delayHost(host, pace);
   }
 
-  claim(request: Request): Promise<string | undefined> {
-    return this.#current().worker.claim(request, finalKeyOf(request, this.fingerprint));
+  claim(request: Request, identity?: string): Promise<string | undefined> {
+    return this.#current().worker.claim(request, finalKeyOf(request, this.fingerprint), identityKeyOf(identity));
   }
 
   ack(commit: Commit): Promise<void> {
@@ -111,7 +111,7 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   async inspect(maxFailures: number): Promise<CrawlState> {
     const { worker } = this.#current();
-    const { counters, failures } = await worker.look(maxFailures);
+    const { counters, failures } = await worker.snapshot(maxFailures);
     return { run: (await worker.joined).run, counters, failures };
   }
 
@@ -124,13 +124,13 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   /** Requests that are queued, for all workers. */
   async getLeftRequestsCount(task?: Task): Promise<number> {
-    const crawl = await this.#look(task);
+    const crawl = await this.#snapshot(task);
     return crawl ? (crawl.counters.get('left') ?? 0) - crawl.out : 0;
   }
 
   /** Distinct requests that were accepted, from all workers. */
   async getTotalRequestsCount(task?: Task): Promise<number> {
-    return (await this.#look(task))?.counters.get('total') ?? 0;
+    return (await this.#snapshot(task))?.counters.get('total') ?? 0;
   }
 
   override async resetDuplicateCheck(task?: Task): Promise<void> {
@@ -178,8 +178,10 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     return { worker, poller: new Poller(worker, this.fingerprint, (request) => this.push(request, worker.task)) };
   }
 
-  #look(task = this.#task): Promise<Snapshot | undefined> {
-    return this.#session?.worker.look(0) ?? withStore(this.#target, this.#nameOf(task), (store) => store.look(0));
+  #snapshot(task = this.#task): Promise<Snapshot | undefined> {
+    return (
+      this.#session?.worker.snapshot(0) ?? withStore(this.#target, this.#nameOf(task), (store) => store.snapshot(0))
+    );
   }
 
   #nameOf(task: Task | undefined): string {

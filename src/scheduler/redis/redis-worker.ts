@@ -12,39 +12,39 @@ import {
   type Pace,
 } from '../../core/scheduling.js';
 import type { Task } from '../../core/task.js';
-import { Channel, type Member, type Operation } from './channel.js';
+import { Channel, type ChannelOwner, type Operation } from './channel.js';
 import type { CrawlStore, Snapshot } from './crawl-store.js';
-import { Holdings } from './holdings.js';
-import { join, type Joined, type Joining } from './join.js';
+import { LeasedRequests } from './leased-requests.js';
+import { join, type Joined, type JoinOptions } from './join.js';
 import { KnownPages } from './known-pages.js';
 import { packCutPages, queueFieldsOf } from './requeue.js';
-import { Standby } from './standby.js';
+import { LeaseRenewer } from './lease-renewer.js';
 
 export const DEFAULT_LEASE_TIME = 10_000;
 const BEATS_A_LEASE = 10;
 
 /** One process's part in a crawl, from joining to leaving. It can be used at once: operations wait for the join. */
-export class RedisWorker implements Member {
+export class RedisWorker implements ChannelOwner {
   readonly id = `${hostname()}:${process.pid}:${randomUUID().slice(0, 8)}`;
   readonly leaseTime: number;
   readonly joined: Promise<Joined>;
   readonly channel: Channel;
   readonly known = new KnownPages();
-  readonly holdings = new Holdings();
+  readonly leased = new LeasedRequests();
   /** When it was last given a request. */
   busyAt = performance.now();
   /** The limits that it has put on hosts. */
   readonly #paces = new Map<string, [gap: number, concurrency: number]>();
   readonly #levelLimit: number;
-  readonly #heart: NodeJS.Timeout;
-  #standby: Standby | undefined;
+  readonly #heartbeat: NodeJS.Timeout;
+  #renewer: LeaseRenewer | undefined;
   #hasLeft = false;
 
   constructor(
     readonly store: CrawlStore,
     public task: Task,
     public limits: CrawlLimits,
-    joining: Pick<Joining, 'options' | 'start' | 'leaseTime'>,
+    joining: Pick<JoinOptions, 'options' | 'start' | 'leaseTime'>,
   ) {
     this.leaseTime = joining.leaseTime;
     this.#levelLimit = joining.options.levelLimit ?? Infinity;
@@ -53,7 +53,7 @@ export class RedisWorker implements Member {
     // A failure to join is the failure of every operation, and is reported by those.
     stamp.catch(() => {});
     this.channel = new Channel(store, this, stamp);
-    this.#heart = setInterval(() => this.#beat(), this.leaseTime / BEATS_A_LEASE).unref();
+    this.#heartbeat = setInterval(() => this.#beat(), this.leaseTime / BEATS_A_LEASE).unref();
     void this.channel.write();
   }
 
@@ -68,7 +68,7 @@ export class RedisWorker implements Member {
   get roomAhead(): number {
     const { threads } = this.limits;
     const isWorthIt = threads >= FEWEST_THREADS_TO_RUN_AHEAD && threads < Infinity;
-    return isWorthIt && this.holdings.isOpen ? threads - this.holdings.unstarted : 0;
+    return isWorthIt && this.leased.isOpen ? threads - this.leased.unstarted : 0;
   }
 
   onLost(): void {
@@ -78,7 +78,7 @@ export class RedisWorker implements Member {
       `this worker's lease ran out, or Redis at ${this.store.target.shown} lost its latest writes; ` +
         'the pages that it held will be fetched again',
     );
-    this.holdings.lapse();
+    this.leased.lapse();
     for (const [host, pace] of this.#paces) void this.channel.write(['pace', host, ...pace]);
     for (const push of this.known.forget()) {
       this.known.noteStart(push);
@@ -97,9 +97,9 @@ export class RedisWorker implements Member {
 
   hold(texts: readonly string[], isAlone: boolean): void {
     if (texts.length === 0) return;
-    for (const request of this.holdings.add(texts, isAlone)) this.known.note(request.key, request.getDepth());
+    for (const request of this.leased.add(texts, isAlone)) this.known.note(request.key, request.getDepth());
     this.busyAt = performance.now();
-    this.#standby ??= new Standby(this.store, this, (2 * this.leaseTime) / BEATS_A_LEASE);
+    this.#renewer ??= new LeaseRenewer(this.store, this, (2 * this.leaseTime) / BEATS_A_LEASE);
   }
 
   push(request: Request): Promise<void> {
@@ -111,13 +111,13 @@ export class RedisWorker implements Member {
   }
 
   release(request: Request, sentAgo: number | undefined): void {
-    this.holdings.jsonOf(request);
+    this.leased.jsonOf(request);
     void this.channel.write(['release', request.key, sentAgo === undefined ? '' : Math.floor(sentAgo)]);
   }
 
   putBack(request: Request, delay: number): Promise<void> {
-    const json = storableJsonOf(request.data, this.holdings.jsonOf(request));
-    this.holdings.remove(request);
+    const json = storableJsonOf(request.data, this.leased.jsonOf(request));
+    this.leased.remove(request);
     return this.channel.write(['putBack', request.key, delay, ...queueFieldsOf(request, json)]);
   }
 
@@ -129,39 +129,39 @@ export class RedisWorker implements Member {
     void this.channel.write(['pace', host, gap, concurrency, 'pause', host, pause]);
     if (pause === 0 && gap <= oldGap && concurrency >= oldConcurrency) return;
     // These were leased before the host asked for room.
-    for (const request of this.holdings.withdraw(host)) {
+    for (const request of this.leased.withdraw(host)) {
       this.release(request, Infinity);
       void this.putBack(request, 0);
     }
   }
 
-  async claim(request: Request, finalKey: string): Promise<string | undefined> {
-    this.holdings.jsonOf(request);
-    return (await this.channel.ask<number>(['claim', request.key, finalKey])) ? finalKey : undefined;
+  async claim(request: Request, finalKey: string, identity = ''): Promise<string | undefined> {
+    this.leased.jsonOf(request);
+    return (await this.channel.ask<number>(['claim', request.key, finalKey, identity])) ? finalKey : undefined;
   }
 
   async commit({ acks, checkpoints, counters }: Commit): Promise<void> {
     const commit: (string | number)[] = ['begin'];
     for (const ack of acks) commit.push(...this.#operationOf(ack));
-    for (const [name, amount] of counters) commit.push('tally', name, amount);
+    for (const [name, amount] of counters) commit.push('commitCount', name, amount);
     for (const [name, checkpoint] of Object.entries(checkpoints))
       commit.push('checkpoint', name, JSON.stringify(checkpoint));
-    for (const { request } of acks) this.holdings.remove(request);
+    for (const { request } of acks) this.leased.remove(request);
     const done = this.channel.write(commit);
     await (acks.some((ack) => this.#isCut(ack)) ? packCutPages(this.channel) : done);
   }
 
   /** The crawl once everything so far has reached it. */
-  async look(maxFailures: number): Promise<Snapshot> {
+  async snapshot(maxFailures: number): Promise<Snapshot> {
     await this.channel.write();
-    const snapshot = await this.channel.patiently(() => this.store.look(maxFailures));
+    const snapshot = await this.channel.retryUntilBack(() => this.store.snapshot(maxFailures));
     if (snapshot) return snapshot;
     throw this.store.vanished();
   }
 
   /** Gives back the requests that are still held. If Redis is beyond reach, the lease running out does that. */
   async leave(): Promise<void> {
-    clearInterval(this.#heart);
+    clearInterval(this.#heartbeat);
     try {
       if (this.channel.isBroken) return;
       // Apart, so that start requests which Redis turns out to have lost are pushed again first.
@@ -170,12 +170,12 @@ export class RedisWorker implements Member {
       await this.channel.write(['leave']);
     } finally {
       this.store.close();
-      await this.#standby?.stop();
+      await this.#renewer?.stop();
     }
   }
 
   #beat(): void {
-    this.#standby?.beat();
+    this.#renewer?.beat();
     if (this.channel.isBroken) return;
     this.channel.write().then(
       () => this.known.dropOldStarts(),

@@ -1,4 +1,4 @@
-/** What frontier.ts and backlog.ts are in memory: how a page is seen, lowered, delivered once, revisited or failed. */
+/** What frontier.ts and pending-requests.ts are in memory: how a page is seen, lowered, delivered once, revisited or failed. */
 export const FRONTIER = /* lua */ `
 local function isShallower(depth, least) return depth < least and rule.hasLimit end
 
@@ -79,11 +79,33 @@ local function accept(key, depth, request)
   return true
 end
 
-local function claim(key, lease, finalKey)
+-- As in identity-claims.ts. CLAIMS holds the page's key and then the request's, under the identity's.
+local function releaseIdentity(entry)
+  local identity = entry.identity
+  if not identity then return end
+  entry.identity = false
+  entries.set(entry.key, entry)
+  if (claims.get(identity) or ''):sub(KEY_BYTES + 1) == entry.key then claims.set(identity, false) end
+end
+
+local function takeIdentity(entry, page, identity)
+  local held = claims.get(identity)
+  if marks.get(identity) or (held and held:sub(1, KEY_BYTES) ~= page) then return false end
+  releaseIdentity(entry)
+  entry.identity = identity
+  entries.set(entry.key, entry)
+  claims.set(identity, page .. entry.key)
+  return true
+end
+
+-- identity is empty for a page that has none.
+local function claim(key, lease, finalKey, identity)
   lease.finalKey, lease.claimedAt = finalKey, now
   leases.set(key, lease)
   local mark = markOf(finalKey)
   if (mark and mark.delivered) or claims.get(finalKey) then return false end
+  lease.isCopy = identity ~= '' and not takeIdentity(entries.get(key), finalKey, identity)
+  if lease.isCopy then return false end
   claims.set(finalKey, key)
   return true
 end
@@ -105,6 +127,7 @@ local function putBack(entry, delay)
 end
 
 local function remove(entry, mark)
+  releaseIdentity(entry)
   countLeft(entry, -1)
   entries.set(entry.key, false)
   mark.pending = false
@@ -150,6 +173,7 @@ local cutNow = {}
 -- links is 'none' if they were not pushed, 'cut' if one was beyond the limit, and otherwise 'all'.
 local function acknowledge(key, lease, result, links, reason, failure)
   local entry, mark, finalKey = endLease(key, lease), markOf(key), lease.finalKey or key
+  if result == 'delivered' and entry.identity then marks.set(entry.identity, { depth = 0, delivered = true }) end
   remove(entry, mark)
   if links ~= 'none' then
     if links == 'cut' and not mark.cut then cutNow[#cutNow + 1] = entry.data end
@@ -159,7 +183,7 @@ local function acknowledge(key, lease, result, links, reason, failure)
   if result == 'failed' then fail(entry, mark, reason, failure)
   elseif result == 'skipped' then count('skipped:' .. reason)
   elseif entry.revisit then count('revisits')
-  elseif result == 'followed' then count('skipped:duplicate') end
+  elseif result == 'followed' then count(lease.isCopy and 'skipped:copy' or 'skipped:duplicate') end
 
   if finalKey ~= key and result ~= 'failed' then reachByRedirect(finalKey, entry.depth, result == 'delivered') end
   if result == 'delivered' then deliver(finalKey) end

@@ -3,9 +3,9 @@ import { FORMAT } from '../keys.js';
 import { PRELUDE } from './prelude.js';
 
 /** Reads a crawl and changes nothing. ARGV: the most failures to list. */
-export const LOOK = new RedisScript(/* lua */ `${PRELUDE}
+export const INSPECT = new RedisScript(/* lua */ `${PRELUDE}
 local failures = {}
-if call('HGET', CRAWL, 'format') == '${FORMAT}' and ARGV[1] ~= '0' then
+if (tonumber(call('HGET', CRAWL, 'format')) or math.huge) <= ${FORMAT} and ARGV[1] ~= '0' then
   for i, key in ipairs(call('ZRANGE', FAILED, 0, ARGV[1] - 1)) do
     local f = cmsgpack.unpack(call('HGET', FAILURES, key))
     failures[i] = { f.failure, f.code, f.depth, f.failure == '' and f.data or '' }
@@ -23,7 +23,7 @@ return type(info) == 'string' and info or ''
 
 /**
  * Adds a worker, unless the crawl has changed since the worker decided what to do with it. Starting a run, and
- * deepening one, give the crawl a new stamp, which shuts out any worker of before that wakes up.
+ * deepening or upgrading one, give the crawl a new stamp, which shuts out any worker of before that wakes up.
  */
 export const JOIN = new RedisScript(/* lua */ `${PRELUDE}
 local worker, leaseTime, seenStamp, seenSequence, action, stamp, options, run = unpack(ARGV)
@@ -39,7 +39,7 @@ if call('HEXISTS', REPLIES, worker) == 0 then
     for _, key in ipairs(KEYS) do
       if key ~= OLD_CHECKPOINTS and key ~= START_URLS then call('UNLINK', key) end
     end
-    call('HSET', CRAWL, 'format', ${FORMAT}, 'run', run, 'startedAt', math.floor(now), 'heardAt', now,
+    call('HSET', CRAWL, 'run', run, 'startedAt', math.floor(now), 'heardAt', now,
       'out', 0, 'revisitsOut', 0, 'resets', 0, 'toDeepen', 0, 'cookieVersion', 0)
   elseif action == 'deepen' then
     local tail = call('LRANGE', CUT_TAIL, 0, -1)
@@ -48,7 +48,7 @@ if call('HEXISTS', REPLIES, worker) == 0 then
     call('DEL', CUT_TAIL)
     call('HDEL', COUNTERS, 'skipped:depth')
   end
-  call('HSET', CRAWL, 'stamp', stamp, 'options', options)
+  call('HSET', CRAWL, 'format', ${FORMAT}, 'stamp', stamp, 'options', options)
   call('ZADD', WORKERS, now + leaseTime, worker)
   call('HSET', REPLIES, worker, cmsgpack.pack(0))
   -- Paces count only while their workers are there, so these are dead weight.

@@ -1,4 +1,4 @@
-import { CLAIMED_PAGE_DELAY, LONGEST_CLAIM_WAIT } from '../../frontier.js';
+import { CLAIMED_PAGE_DELAY, LONGEST_CLAIM_WAIT } from '../../frontier/frontier.js';
 
 /** Hands out requests, says why there are no more, and offers start URLs to one worker at a time. */
 export const POLL = /* lua */ `

@@ -93,21 +93,22 @@ end)
 -- A request that is queued or out. data is its JSON as it was accepted, and hop as it was last put back.
 -- host is the one that it goes to next, and firstHost that of data, if it has been redirected from there.
 local entries = hashTable(REQUESTS, function(text, key)
-  local tier, sequence, depth, priority, revisit, deaths, host, data, hop, firstHost = unpacked(text)
+  local tier, sequence, depth, priority, revisit, deaths, host, data, hop, firstHost, identity = unpacked(text)
   return {
     key = key, tier = tier, sequence = sequence, depth = depth, priority = priority, revisit = revisit,
-    deaths = deaths, host = host, data = data, hop = hop, firstHost = firstHost,
+    deaths = deaths, host = host, data = data, hop = hop, firstHost = firstHost, identity = identity,
   }
 end, function(e)
-  return pack(e.tier, e.sequence, e.depth, e.priority, e.revisit, e.deaths, e.host, e.data, e.hop, e.firstHost)
+  return pack(e.tier, e.sequence, e.depth, e.priority, e.revisit, e.deaths, e.host, e.data, e.hop, e.firstHost,
+    e.identity or false)
 end)
 
 -- host is false once the host's slot has been given back, and finalKey until the request asks to deliver a page.
 local leases = hashTable(LEASES, function(text)
-  local worker, host, finalKey, claimedAt = unpacked(text)
-  return { worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt }
+  local worker, host, finalKey, claimedAt, isCopy = unpacked(text)
+  return { worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt, isCopy = isCopy }
 end, function(lease)
-  return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0)
+  return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0, lease.isCopy or false)
 end)
 
 local function record(text) return (unpacked(text)) end

@@ -68,9 +68,9 @@ local operations = {
     entry.priority, entry.host, entry.hop = tonumber(priority), host, hop
     putBack(entry, tonumber(delay))
   end },
-  claim = { 2, function(key, finalKey)
+  claim = { 3, function(key, ...)
     local lease = ownLease(key)
-    return lease and claim(key, lease, finalKey) and 1 or 0
+    return lease and claim(key, lease, ...) and 1 or 0
   end },
 
   -- A commit: its counts and checkpoints are stored only if its acknowledgements were.
@@ -79,7 +79,7 @@ local operations = {
     local lease = ownLease(key)
     if lease then acknowledge(key, lease, ...) else isStale = true end
   end },
-  tally = { 2, function(name, amount) if not isStale then count(name, tonumber(amount)) end end },
+  commitCount = { 2, function(name, amount) if not isStale then count(name, tonumber(amount)) end end },
   checkpoint = { 2, function(name, json) if not isStale then call('HSET', CHECKPOINTS, name, json) end end },
 
   cookie = { 2, function(identity, json)

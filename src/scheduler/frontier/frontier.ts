@@ -1,13 +1,14 @@
-import { now } from '../base/clock.js';
-import { StateError } from '../core/errors.js';
-import { restarted } from '../core/request-data.js';
-import { Request } from '../core/request.js';
-import type { Ack, CrawlLimits } from '../core/scheduling.js';
-import { addCount } from '../core/stats.js';
-import { Backlog } from './backlog.js';
-import { type DepthRule, judge } from './depth.js';
+import { now } from '../../base/clock.js';
+import { StateError } from '../../core/errors.js';
+import { restarted } from '../../core/request-data.js';
+import { Request } from '../../core/request.js';
+import type { Ack, CrawlLimits } from '../../core/scheduling.js';
+import { addCount } from '../../core/stats.js';
+import { PendingRequests } from './pending-requests.js';
+import { type DepthRule, classify } from '../depth.js';
 import type { Entry } from './entry.js';
-import { DELIVERED, depthIn, FAILED, FOLLOWED, type Ledger, markOf, PENDING } from './ledger.js';
+import { IdentityClaims } from './identity-claims.js';
+import { DELIVERED, depthIn, FAILED, FOLLOWED, type FrontierStore, markOf, PENDING } from './store.js';
 
 /** How long a request steps aside while another, redirected to its page, is being committed. */
 export const CLAIMED_PAGE_DELAY = 20;
@@ -16,26 +17,27 @@ export const LONGEST_CLAIM_WAIT = 1000;
 
 /** What becomes of each page in one process's crawl: seen, lowered, delivered once, revisited or failed. */
 export class Frontier {
-  readonly backlog: Backlog;
+  readonly pending: PendingRequests;
+  readonly identities = new IdentityClaims();
   /** Pages that a redirect is delivering, by which request, and since when. */
   readonly #claims = new Map<string, { entry: Entry; since: number }>();
 
   constructor(
     private readonly rule: DepthRule,
-    readonly ledger: Ledger,
+    readonly store: FrontierStore,
     limits: CrawlLimits,
   ) {
-    this.backlog = new Backlog(rule, ledger, limits);
+    this.pending = new PendingRequests(rule, store, limits);
   }
 
   count(name: string, amount = 1): void {
-    addCount(this.ledger.counters, name, amount);
+    addCount(this.store.counters, name, amount);
   }
 
   /** Takes a request that is within the limit and has its key. */
   accept(request: Request): void {
-    const mark = this.ledger.getMark(request.key);
-    const verdict = judge(this.rule, request.getDepth(), depthIn(mark));
+    const mark = this.store.getMark(request.key);
+    const verdict = classify(this.rule, request.getDepth(), depthIn(mark));
     if (verdict === 'duplicate') return this.count('duplicates');
     if (verdict === 'new') {
       this.count('total');
@@ -47,24 +49,25 @@ export class Frontier {
 
   /** Queues a request that is not pending, at the depth in its mark. One that failed undelivered is never a revisit. */
   queue(request: Request, mark: number, revisit: boolean): void {
-    if (mark & FAILED) this.#countFailure(this.ledger.failureOf(request.key)?.code, -1);
+    if (mark & FAILED) this.#countFailure(this.store.failureOf(request.key)?.code, -1);
     request.revisit = revisit && (mark & (FAILED | DELIVERED)) !== FAILED;
     request.data.extras.depth = depthIn(mark);
-    this.ledger.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
-    this.backlog.add(request);
+    this.store.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
+    this.pending.add(request);
   }
 
-  poll(): Request | null {
-    for (let entry; (entry = this.backlog.peek());) {
+  /** Hands out nothing while `mayStart` refuses the key of the request whose turn it is. */
+  poll(mayStart?: (key: string) => boolean): Request | null {
+    for (let entry; (entry = this.pending.peek()) && (!mayStart || mayStart(entry.key));) {
       const claim = this.#claims.get(entry.key);
       if (!claim || now() - claim.since > LONGEST_CLAIM_WAIT) {
         const { request } = entry;
-        this.backlog.take(entry);
+        this.pending.take(entry);
         // A processor may change the request that it is given; revisits and retries of failures start from this copy.
         entry.request = request.clone();
         return request;
       }
-      this.backlog.postpone(entry, CLAIMED_PAGE_DELAY);
+      this.pending.postpone(entry, CLAIMED_PAGE_DELAY);
     }
     return null;
   }
@@ -72,40 +75,59 @@ export class Frontier {
   putBack(request: Request, delay: number): void {
     const entry = this.outEntry(request);
     this.#dropClaim(entry);
-    this.backlog.putBack(entry, request, depthIn(this.ledger.getMark(entry.key)) as number, delay);
+    this.pending.putBack(entry, request, depthIn(this.store.getMark(entry.key)) as number, delay);
   }
 
-  claim(request: Request, finalKey: string): boolean {
+  claim(request: Request, finalKey: string, identity: string | undefined): boolean {
     const entry = this.outEntry(request);
     entry.finalKey = finalKey;
-    const isTaken = this.#claims.has(finalKey) || this.backlog.out.get(finalKey)?.claimsItself;
-    if (isTaken || this.ledger.getMark(finalKey) & DELIVERED) return false;
+    const isTaken = this.#claims.has(finalKey) || this.pending.out.get(finalKey)?.claimsItself;
+    if (isTaken || this.store.getMark(finalKey) & DELIVERED) return false;
+    if (identity === undefined) this.identities.release(entry.key);
+    else if (this.store.getMark(identity) !== 0 || !this.identities.take([identity, finalKey, entry.key])) {
+      entry.isCopy = true;
+      return false;
+    }
     if (finalKey === entry.key) entry.claimsItself = true;
     else this.#claims.set(finalKey, { entry, since: now() });
     return true;
   }
 
   ack(ack: Ack): void {
-    const entry = this.outEntry(ack.request);
-    const { key, finalKey, request } = entry;
+    this.#end(this.outEntry(ack.request), ack);
+  }
+
+  /** Fails a request that is still queued. */
+  failQueued(key: string, code: string, problem: string): void {
+    const entry = this.pending.find(key);
+    if (!entry) return;
+    const { request, depth } = entry;
+    const { url, referrer } = request.data.first ?? request.data;
+    this.#end(entry, { request, result: 'failed', failure: { url, code, problem, depth, referrer } });
+  }
+
+  #end(entry: Entry, ack: Ack): void {
+    const { key, finalKey, request, isCopy } = entry;
+    const identity = this.identities.release(key);
     const failure = ack.result === 'failed' ? ack.failure : undefined;
     const { linkDepth } = ack;
     this.#dropClaim(entry);
-    this.backlog.remove(entry);
-    this.ledger.ended(entry, failure, (linkDepth ?? 0) > this.rule.levelLimit);
+    this.pending.remove(entry);
+    this.store.ended(entry, failure, (linkDepth ?? 0) > this.rule.levelLimit);
     this.#flag(key, (linkDepth === undefined ? 0 : FOLLOWED) | (failure ? FAILED : 0), request.getUrl());
 
     if (failure) this.#countFailure(failure.code, 1);
     else if (ack.result === 'skipped') this.count(`skipped:${ack.reason}`);
     else if (entry.revisit) this.count('revisits');
-    else if (ack.result === 'followed') this.count('skipped:duplicate');
+    else if (ack.result === 'followed') this.count(isCopy ? 'skipped:copy' : 'skipped:duplicate');
 
     const url = request.address.href;
     const isSettled = finalKey && finalKey !== key && !failure && this.#reachByRedirect(finalKey, entry.depth, url);
     if (ack.result === 'delivered') this.#deliver(finalKey ?? key, url);
+    if (ack.result === 'delivered' && identity) this.store.setMark(identity, markOf(0, DELIVERED), '');
     if (isSettled) this.#dropIfDelivered(finalKey, url);
 
-    const mark = this.ledger.getMark(key);
+    const mark = this.store.getMark(key);
     if (mark & FOLLOWED && (depthIn(mark) as number) < entry.depth) {
       const again = new Request(restarted(request.data));
       again.key = key;
@@ -115,17 +137,17 @@ export class Frontier {
 
   /** Forgets every page but those that are pending. */
   forget(): void {
-    const { ledger } = this;
-    ledger.forget();
-    for (const entry of this.backlog.inMemory()) {
-      ledger.setMark(entry.key, markOf(entry.depth, PENDING), entry.request.getUrl());
+    const { store } = this;
+    store.forget();
+    for (const entry of this.pending.inMemory()) {
+      store.setMark(entry.key, markOf(entry.depth, PENDING), entry.request.getUrl());
     }
-    for (const name of ledger.counters.keys()) if (name.startsWith('failed')) ledger.counters.set(name, 0);
-    ledger.counters.set('total', ledger.counters.get('left') ?? 0);
+    for (const name of store.counters.keys()) if (name.startsWith('failed')) store.counters.set(name, 0);
+    store.counters.set('total', store.counters.get('left') ?? 0);
   }
 
   outEntry(request: Request): Entry {
-    const entry = this.backlog.out.get(request.key);
+    const entry = this.pending.out.get(request.key);
     if (entry) return entry;
     throw new StateError(
       'NOT_POLLED',
@@ -135,20 +157,22 @@ export class Frontier {
 
   /** A redirect has fetched this page and followed its links from `depth`. False if it is known at a lesser one. */
   #reachByRedirect(key: string, depth: number, url: string): boolean {
-    const mark = this.ledger.getMark(key);
+    const mark = this.store.getMark(key);
     const known = depthIn(mark) ?? depth;
-    if (judge(this.rule, known, depth) === 'shallower') return false;
-    const least = judge(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : markOf(known, mark);
-    this.ledger.setMark(key, least | FOLLOWED, url);
+    if (classify(this.rule, known, depth) === 'shallower') return false;
+    const least =
+      classify(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : markOf(known, mark);
+    this.store.setMark(key, least | FOLLOWED, url);
     return true;
   }
 
   /** Spares a page's own request, which has nothing left to do once a redirect has delivered the page. */
   #dropIfDelivered(key: string, url: string): void {
-    const entry = this.backlog.find(key);
-    if (!entry || this.backlog.out.has(key) || entry.revisit || !(this.ledger.getMark(key) & DELIVERED)) return;
-    this.backlog.remove(entry);
-    this.ledger.ended(entry, undefined, false);
+    const entry = this.pending.find(key);
+    if (!entry || this.pending.out.has(key) || entry.revisit || !(this.store.getMark(key) & DELIVERED)) return;
+    this.pending.remove(entry);
+    this.identities.release(key);
+    this.store.ended(entry, undefined, false);
     this.#flag(key, 0, url);
     this.count('skipped:duplicate');
   }
@@ -156,32 +180,32 @@ export class Frontier {
   #dropClaim(entry: Entry): void {
     if (entry.finalKey && this.#claims.get(entry.finalKey)?.entry === entry) this.#claims.delete(entry.finalKey);
     entry.finalKey = undefined;
-    entry.claimsItself = false;
+    entry.claimsItself = entry.isCopy = false;
   }
 
   #deliver(key: string, url: string): void {
-    const mark = this.ledger.getMark(key);
-    this.ledger.setMark(key, mark | DELIVERED, url);
+    const mark = this.store.getMark(key);
+    this.store.setMark(key, mark | DELIVERED, url);
     this.count('pages');
     this.count(`depth:${depthIn(mark)}`);
   }
 
   /** Records a lesser depth, and returns the new mark. A request that is out learns of it when it comes back. */
   #lower(key: string, depth: number, url: string): number {
-    const mark = this.ledger.getMark(key);
+    const mark = this.store.getMark(key);
     if (mark & DELIVERED) {
       this.count(`depth:${depthIn(mark)}`, -1);
       this.count(`depth:${depth}`);
     }
-    const entry = this.backlog.find(key);
-    if (entry && !this.backlog.out.has(key)) this.backlog.lower(entry, depth);
-    this.ledger.setMark(key, markOf(depth, mark), url);
+    const entry = this.pending.find(key);
+    if (entry && !this.pending.out.has(key)) this.pending.lower(entry, depth);
+    this.store.setMark(key, markOf(depth, mark), url);
     return markOf(depth, mark);
   }
 
   /** Marks a request as no longer pending. */
   #flag(key: string, flags: number, url: string): void {
-    this.ledger.setMark(key, (this.ledger.getMark(key) & ~PENDING) | flags, url);
+    this.store.setMark(key, (this.store.getMark(key) & ~PENDING) | flags, url);
   }
 
   #countFailure(code: string | undefined, amount: number): void {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { now } from '../base/clock.js';
-import type { CrawlLimits, Pace } from '../core/scheduling.js';
+import { now } from '../../base/clock.js';
+import type { CrawlLimits, Pace } from '../../core/scheduling.js';
 import { compareRanks, type Entry, type Rank, Tier } from './entry.js';
 import { EntryQueue } from './entry-queue.js';
 import { Heap } from './heap.js';
@@ -12,7 +12,7 @@ const MAX_PACED_HOSTS = 50_000;
 export interface Host {
   readonly name: string;
   queue: EntryQueue;
-  /** No request of this host that is only in the ledger ranks before this. Undefined if there is none. */
+  /** No request of this host that is only in the store ranks before this. Undefined if there is none. */
   stored: Rank | undefined;
   inFlight: number;
   /** The next request may go at this time; 0 once it has passed. */
@@ -61,14 +61,14 @@ export class HostQueues {
     return [...this.#hosts.values()].flatMap(({ queue }) => queue.all()).concat(this.#delayed.members);
   }
 
-  /** Says where a host's requests in the ledger begin. */
+  /** Says where a host's requests in the store begin. */
   setStored(name: string, stored: Rank | undefined): void {
     const host = this.#host(name);
     host.stored = stored && { tier: stored.tier, score: stored.score, sequence: stored.sequence };
     this.#settle(host);
   }
 
-  /** Leaves every queued request to the ledger, which must hold them all, and returns them. Delayed ones stay. */
+  /** Leaves every queued request to the store, which must hold them all, and returns them. Delayed ones stay. */
   unload(): Entry[] {
     return [...this.#hosts.values()].flatMap((host) => {
       this.setStored(host.name, headOf(host));

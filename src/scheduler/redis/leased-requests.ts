@@ -5,7 +5,7 @@ import { Request } from '../../core/request.js';
 const KEY_LENGTH = 24;
 
 /** The requests that one worker has leased. */
-export class Holdings {
+export class LeasedRequests {
   /** The JSON that each came as, by key. */
   readonly #held = new Map<string, string>();
   #unstarted: Request[] = [];

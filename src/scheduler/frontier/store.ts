@@ -1,4 +1,4 @@
-import type { Failure } from '../core/scheduling.js';
+import type { Failure } from '../../core/scheduling.js';
 import type { Entry, Rank } from './entry.js';
 import { SeenTable } from './seen-table.js';
 
@@ -21,8 +21,8 @@ export function flagsIn(mark: number): number {
   return mark & 15;
 }
 
-/** Where a frontier keeps what it knows. A durable ledger may also hold queued requests that are not in memory. */
-export interface Ledger {
+/** Where a frontier keeps what it knows. A durable store may also hold queued requests that are not in memory. */
+export interface FrontierStore {
   readonly counters: Map<string, number>;
   getMark(key: string): number;
   setMark(key: string, mark: number, url: string): void;
@@ -40,8 +40,8 @@ export interface Ledger {
   forget(): void;
 }
 
-/** A ledger that ends with the process. */
-export class MemoryLedger implements Ledger {
+/** A store that ends with the process. */
+export class MemoryStore implements FrontierStore {
   readonly counters = new Map<string, number>();
   readonly #failures = new Map<string, Failure>();
   #seen = new SeenTable();

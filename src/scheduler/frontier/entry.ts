@@ -1,4 +1,4 @@
-import type { Request } from '../core/request.js';
+import type { Request } from '../../core/request.js';
 
 /** Requests that were put back go first, and revisits last. */
 export const Tier = { putBack: 0, ordinary: 1, revisit: 2 } as const;
@@ -30,6 +30,8 @@ export interface Entry extends Rank {
   finalKey: string | undefined;
   /** Whether it has the right to deliver the page of its own key. */
   claimsItself: boolean;
+  /** Whether it lost its claim to another page with the same identity. */
+  isCopy: boolean;
   /** Its place in an `EntryQueue`. */
   heapIndex: number;
   ahead: Entry | undefined;
@@ -52,6 +54,7 @@ export function newEntry(request: Request, { tier, score, sequence }: Rank, due 
     due,
     finalKey: undefined,
     claimsItself: false,
+    isCopy: false,
     heapIndex: -1,
     ahead: undefined,
     behind: undefined,

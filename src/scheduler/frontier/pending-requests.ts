@@ -1,18 +1,18 @@
-import { now } from '../base/clock.js';
-import type { Request } from '../core/request.js';
-import type { CrawlLimits, Idle } from '../core/scheduling.js';
-import { addCount } from '../core/stats.js';
-import { type DepthRule, effectivePriority } from './depth.js';
+import { now } from '../../base/clock.js';
+import type { Request } from '../../core/request.js';
+import type { CrawlLimits, Idle } from '../../core/scheduling.js';
+import { addCount } from '../../core/stats.js';
+import { type DepthRule, effectivePriority } from '../depth.js';
 import { type Entry, newEntry, type Rank, Tier } from './entry.js';
 import { headOf, type Host, HostQueues } from './host-queues.js';
-import { type Ledger, PENDING } from './ledger.js';
+import { type FrontierStore, PENDING } from './store.js';
 
-/** Requests are read back from a durable ledger this many at a time, and fewer when many hosts share the memory. */
+/** Requests are read back from a durable store this many at a time, and fewer when many hosts share the memory. */
 const LOAD_A_HOST = 500;
 const LOAD_IN_ALL = 10_000;
 
-/** The requests that are queued or out, in the order that they should go. Those in memory are a window on the ledger's. */
-export class Backlog {
+/** The requests that are queued or out, in the order that they should go. Those in memory are a window on the store's. */
+export class PendingRequests {
   readonly hosts: HostQueues;
   readonly out = new Map<string, Entry>();
   /** Queued requests by key. It is made on first use, since a crawl with no level limit and no redirect never asks. */
@@ -22,7 +22,7 @@ export class Backlog {
 
   constructor(
     private readonly rule: DepthRule,
-    private readonly ledger: Ledger,
+    private readonly store: FrontierStore,
     limits: CrawlLimits,
   ) {
     this.hosts = new HostQueues(limits);
@@ -44,19 +44,19 @@ export class Backlog {
   find(key: string): Entry | undefined {
     const entry = this.#inMemory(key);
     if (entry) return entry;
-    const stored = this.ledger.getMark(key) & PENDING ? this.ledger.loadEntry(key) : undefined;
+    const stored = this.store.getMark(key) & PENDING ? this.store.loadEntry(key) : undefined;
     if (stored) this.#hold(stored);
     return stored;
   }
 
   add(request: Request): void {
-    addCount(this.ledger.counters, 'sequence');
+    addCount(this.store.counters, 'sequence');
     const sequence = this.#count('sequence') * (this.rule.order === 'lifo' ? -1 : 1);
     const tier = request.revisit ? Tier.revisit : Tier.ordinary;
     const entry = newEntry(request, { tier, score: this.#scoreOf(request), sequence });
     this.#countLeft(entry, 1);
     this.#hold(entry);
-    this.ledger.queued(entry);
+    this.store.queued(entry);
   }
 
   /** Moves a queued request to a lesser depth. */
@@ -117,14 +117,14 @@ export class Backlog {
     return { kind: 'finished', reason: this.queued > 0 ? 'max-pages' : 'finished' };
   }
 
-  /** Frees the memory of queued requests. The ledger must have written them all. */
+  /** Frees the memory of queued requests. The store must have written them all. */
   unload(): void {
     for (const entry of this.hosts.unload()) this.#unlist(entry);
   }
 
   #load(host: Host, from: Rank): void {
     const most = Math.ceil(Math.min(LOAD_A_HOST, LOAD_IN_ALL / this.hosts.hostCount));
-    const entries = this.ledger.loadEntries(host.name, from, most + 1);
+    const entries = this.store.loadEntries(host.name, from, most + 1);
     const next = entries.length > most ? entries.pop() : undefined;
     for (const entry of entries) if (!this.#inMemory(entry.key)) this.#hold(entry);
     this.hosts.setStored(host.name, next);
@@ -154,7 +154,7 @@ export class Backlog {
     entry.request.data.extras.depth = entry.depth = depth;
     entry.score = this.#scoreOf(entry.request);
     this.hosts.add(entry);
-    this.ledger.queued(entry);
+    this.store.queued(entry);
   }
 
   /** Revisits go shallowest first, so that a page is seldom revisited twice. */
@@ -178,11 +178,11 @@ export class Backlog {
   }
 
   #countLeft(entry: Entry, amount: number): void {
-    addCount(this.ledger.counters, 'left', amount);
-    if (entry.revisit) addCount(this.ledger.counters, 'revisitsLeft', amount);
+    addCount(this.store.counters, 'left', amount);
+    if (entry.revisit) addCount(this.store.counters, 'revisitsLeft', amount);
   }
 
   #count(name: string): number {
-    return this.ledger.counters.get(name) ?? 0;
+    return this.store.counters.get(name) ?? 0;
   }
 }

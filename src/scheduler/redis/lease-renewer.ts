@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
-import type { Member } from './channel.js';
+import type { ChannelOwner } from './channel.js';
 import type { CrawlStore } from './crawl-store.js';
 import { RENEW } from './lua/membership.js';
 
@@ -31,12 +31,12 @@ setInterval(() => {
 `;
 
 /** A thread that renews a worker's lease while synchronous code blocks the worker's own. Until then it only watches. */
-export class Standby {
+export class LeaseRenewer {
   readonly #pulse = new Int32Array(new SharedArrayBuffer(4));
   readonly #thread: Worker;
 
   /** `beat` must be called at least twice in each `interval`. */
-  constructor({ target, keys }: CrawlStore, { id, leaseTime, logger }: Member, interval: number) {
+  constructor({ target, keys }: CrawlStore, { id, leaseTime, logger }: ChannelOwner, interval: number) {
     const ioredis = createRequire(import.meta.url).resolve('ioredis');
     const command = [RENEW, keys.length, ...keys, id, leaseTime];
     const workerData = { pulse: this.#pulse, interval, ioredis, target, command };

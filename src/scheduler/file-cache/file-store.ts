@@ -2,9 +2,9 @@ import { type RequestData, restarted } from '../../core/request-data.js';
 import { Request } from '../../core/request.js';
 import type { Failure } from '../../core/scheduling.js';
 import type { SqliteValue } from '../../storage/sqlite.js';
-import { type Entry, newEntry, type Rank } from '../entry.js';
-import { depthIn, flagsIn, type Ledger, markOf } from '../ledger.js';
-import { SeenTable } from '../seen-table.js';
+import { type Entry, newEntry, type Rank } from '../frontier/entry.js';
+import { depthIn, flagsIn, type FrontierStore, markOf } from '../frontier/store.js';
+import { SeenTable } from '../frontier/seen-table.js';
 import type { StateFile } from './state-file.js';
 
 /** Marks kept in memory, at up to 30 bytes each. */
@@ -23,8 +23,8 @@ interface Change {
   ended?: SqliteValue[];
 }
 
-/** A ledger in a file cache. Changes gather in memory, so that a page costs one row a commit however often it changes. */
-export class FileLedger implements Ledger {
+/** A store in a file cache. Changes gather in memory, so that a page costs one row a commit however often it changes. */
+export class FileStore implements FrontierStore {
   readonly counters: Map<string, number>;
   readonly #writtenCounters: Map<string, number>;
   readonly #changes = new Map<string, Change>();
