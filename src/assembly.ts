@@ -1,26 +1,39 @@
-import type { Downloader, MaybePromise, PageProcessor, Pipeline, SpiderListener } from './core/contracts.js';
+import type {
+  Downloader,
+  MaybePromise,
+  Middleware,
+  PageProcessor,
+  Pipeline,
+  SpiderListener,
+} from './core/contracts.js';
 import { Crawl } from './engine/crawl.js';
 import type { Expectations } from './engine/commit/expectations.js';
 import type { Logger } from './core/logger.js';
-import type { Request } from './core/request.js';
 import type { AcknowledgingScheduler } from './core/scheduling.js';
 import type { Site } from './core/site.js';
 import type { Start } from './engine/start.js';
-import { createStep, processWith } from './engine/step.js';
+import { type Processing, processPage } from './engine/process-page.js';
 import { Task } from './core/task.js';
 import type { Downloaders } from './downloader/downloaders.js';
-import { createPolicies } from './engine/policies.js';
+import type { Scope } from './core/web/scope.js';
+import type { MiddlewareLists } from './engine/chain.js';
+import { CookieMiddleware } from './middleware/cookies.js';
+import { HeaderMiddleware } from './middleware/headers.js';
+import { HostOutageMiddleware } from './middleware/host-outage.js';
+import { RobotsMiddleware } from './middleware/robots.js';
+import { ThrottleMiddleware } from './middleware/throttle.js';
 import type { Parent } from './engine/workers/worker-handle.js';
 import { type WorkerOptions, WorkerPool } from './engine/workers/worker-pool.js';
 
 /** All that a Spider has been told. Each setting is described at its setter. */
-export interface Recipe {
+export interface SpiderOptions {
   processor: PageProcessor;
   site: Site;
   scheduler: AcknowledgingScheduler;
   downloaders: Downloaders;
   /** The default downloader, if it is the user's. */
   downloader?: Downloader;
+  middleware: readonly Middleware[];
   pipelines: readonly Pipeline[];
   listeners: readonly SpiderListener[];
   closers: readonly (() => MaybePromise<unknown>)[];
@@ -35,26 +48,37 @@ export interface Recipe {
   exitWhenComplete: boolean;
 }
 
-/** Wires a recipe's components into one run. `parent` takes the calls that processors make in worker threads. */
-export function assemble(recipe: Recipe, starts: readonly Start[], parent: Parent): Crawl {
-  const { site, uuid, logger, workers, threads, maxPages, outageWait } = recipe;
+/** Wires a spider's components into one run. `parent` takes the calls that processors make in worker threads. */
+export function assemble(options: SpiderOptions, starts: readonly Start[], parent: Parent): Crawl {
+  const { site, uuid, logger, workers, threads, maxPages, outageWait } = options;
   const { sleepTime, hostConcurrency = Infinity } = site.settings;
   const task = new Task({ site, uuid, logger });
-  const downloaderFor = (request: Request): Downloader => recipe.downloaders.find(request);
-  const step = createStep(downloaderFor, task, processWith(recipe.processor));
-  const isPortable = (request: Request): boolean => !recipe.downloader && request.getDownloader() === null;
+  const local: Processing = { process: (page) => processPage(options.processor, page) };
   const countQueued = async (): Promise<number> => (await crawl.counts()).left;
   const crawl: Crawl = new Crawl({
-    ...recipe,
+    ...options,
     task,
     limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
-    steps: workers?.count
-      ? new WorkerPool(workers, { task, parent, localStep: step, downloaderFor, isPortable, countQueued })
-      : { step },
-    download: async (request) => downloaderFor(request).download(request, task),
-    createPolicies,
-    followLinks: recipe.spawnUrl,
+    processing: workers?.count ? new WorkerPool(workers, { task, parent, local, countQueued }) : local,
+    middlewareFor: (scope) => middlewareOf(options, scope),
+    downloaderFor: (request) => options.downloaders.find(request),
+    followLinks: options.spawnUrl,
   });
   for (const start of starts) crawl.add(start);
   return crawl;
+}
+
+function middlewareOf({ site, threads, outageWait, middleware }: SpiderOptions, scope: Scope): MiddlewareLists {
+  const { obeyRobots, hostConcurrency = Infinity } = site.settings;
+  const cookies = new CookieMiddleware(scope);
+  return {
+    gates: [
+      ...(obeyRobots ? [new RobotsMiddleware()] : []),
+      new HostOutageMiddleware(outageWait),
+      new ThrottleMiddleware(Math.min(hostConcurrency, threads)),
+    ],
+    identity: [new HeaderMiddleware(site, scope), cookies],
+    // The jar stands inside the user's middleware too, so that a second call of `next` has the cookies of the first.
+    custom: middleware.length > 0 ? [...middleware, cookies] : [],
+  };
 }

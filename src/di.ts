@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { Container, PlanBindingInspection, PlanServiceInspection, ServiceIdentifier } from 'inversify';
 import { badValue } from './core/checks.js';
-import { Downloader, PageProcessor, Pipeline, Scheduler } from './core/contracts.js';
+import { Downloader, Middleware, PageProcessor, Pipeline, Scheduler } from './core/contracts.js';
 import { UsageError } from './core/errors.js';
 import { Logger } from './core/logger.js';
 import { messageOf } from './base/errors.js';
@@ -9,12 +9,13 @@ import { Spider } from './spider.js';
 import { Database } from './storage/database.js';
 
 export * from 'inversify';
+export { Middleware };
 
 /** In the order that they are made. They are released in the opposite one. */
-const TOKENS = [Database, Logger, Downloader, Scheduler, PageProcessor, Pipeline];
+const TOKENS = [Database, Logger, Downloader, Middleware, Scheduler, PageProcessor, Pipeline];
 
 /**
- * Builds a spider from the container's `PageProcessor`, its `Pipeline`s in the order bound, and its `Scheduler`,
+ * Builds a spider from the container's `PageProcessor`, its `Middleware` and `Pipeline`s in the order bound, and its `Scheduler`,
  * `Downloader` and `Logger` if it has them. Asynchronous bindings and `@postConstruct` methods are awaited.
  *
  * When the run ends and the components have closed, the container is emptied: each singleton is deactivated before
@@ -40,11 +41,13 @@ export async function createSpider(container: Container): Promise<Spider> {
 async function assemble(container: Container): Promise<Spider> {
   const logger = await container.getAsync(Logger, { optional: true });
   const downloader = await container.getAsync(Downloader, { optional: true });
+  const middleware = await container.getAllAsync(Middleware, { chained: true });
   const scheduler = await container.getAsync(Scheduler, { optional: true });
   const spider = Spider.create(await container.getAsync(PageProcessor));
   if (logger) spider.setLogger(logger);
   if (downloader) spider.setDownloader(downloader);
   if (scheduler) spider.setScheduler(scheduler);
+  for (const each of middleware) spider.addMiddleware(each);
   return spider.setPipelines(await container.getAllAsync(Pipeline, { chained: true }));
 }
 
@@ -52,7 +55,7 @@ async function assemble(container: Container): Promise<Spider> {
 function plansOf(container: Container): PlanServiceInspection[] {
   try {
     return TOKENS.map((token) => {
-      const isMultiple = token === Pipeline || token === Database;
+      const isMultiple = token === Pipeline || token === Middleware || token === Database;
       const options = isMultiple ? { isMultiple, chained: true } : { optional: token !== PageProcessor };
       return container.inspectCurrentPlan(token, options).root;
     });

@@ -1,8 +1,17 @@
 import { workerData } from 'node:worker_threads';
-import { assemble, type Recipe } from './assembly.js';
+import { assemble, type SpiderOptions } from './assembly.js';
 import { badValue, checkInteger, checkTime, having } from './core/checks.js';
-import type { Downloader, MaybePromise, PageProcessor, Pipeline, Scheduler, SpiderListener } from './core/contracts.js';
+import type {
+  Downloader,
+  MaybePromise,
+  Middleware,
+  PageProcessor,
+  Pipeline,
+  Scheduler,
+  SpiderListener,
+} from './core/contracts.js';
 import type { Crawl } from './engine/crawl.js';
+import { ListScheduler } from './list-scheduler.js';
 import { type PageError, UsageError } from './core/errors.js';
 import { checkExpectations, type Expectations } from './engine/commit/expectations.js';
 import { ItemChannel } from './engine/commit/item-channel.js';
@@ -38,19 +47,30 @@ export interface RunOptions {
 
 /** Builds and runs a crawl. `Item` is what `get`, `getAll` and `items` yield. Setters chain, and precede `run`. */
 export class Spider<Item = ResultItems> {
-  readonly #recipe: Recipe;
+  readonly #options: SpiderOptions;
   readonly #starts: Start[] = [];
   #firstHost: string | undefined;
   /** In a worker thread, the spider on the main thread. */
   #parent: Parent | undefined;
   #crawl: Crawl | undefined;
   #running: Promise<Stats> | undefined;
+  /** The runs of `get`, `getAll` and `test` that are under way. */
+  readonly #runsApart = new Set<Crawl>();
 
   constructor(processor: PageProcessor) {
     const site = having(processor, 'the processor', 'process').getSite?.() ?? Site.me();
     if (!(site instanceof Site)) throw badValue('the result of getSite', 'a Site', site);
     const components = { scheduler: new QueueScheduler(), downloaders: new Downloaders(), logger: createLogger() };
-    this.#recipe = { ...DEFAULTS, ...components, processor, site, pipelines: [], listeners: [], closers: [] };
+    this.#options = {
+      ...DEFAULTS,
+      ...components,
+      processor,
+      site,
+      middleware: [],
+      pipelines: [],
+      listeners: [],
+      closers: [],
+    };
   }
 
   static create(processor: PageProcessor): Spider {
@@ -77,7 +97,7 @@ export class Spider<Item = ResultItems> {
     return this.#set({ threads: checkInteger('thread', threads, 1) });
   }
 
-  /** Runs download, parse and process in worker threads. Each has its own instance of the processor. */
+  /** Decodes, parses and processes pages in worker threads. Each has its own instance of the processor. */
   setWorkers(options: WorkerOptions): this {
     return this.#set({ workers: checkWorkerOptions(options) });
   }
@@ -85,11 +105,11 @@ export class Spider<Item = ResultItems> {
   /** Called in a worker thread on the spider that it loaded. `addUrl` and `stop` then reach the main thread's. */
   workFor(parent: Parent): PageProcessor {
     this.#parent = parent;
-    return this.#recipe.processor;
+    return this.#options.processor;
   }
 
   getScheduler(): Scheduler {
-    const { scheduler } = this.#recipe;
+    const { scheduler } = this.#options;
     return scheduler instanceof TwoMethodAdapter ? scheduler.scheduler : scheduler;
   }
 
@@ -101,12 +121,12 @@ export class Spider<Item = ResultItems> {
 
   /** The one that was set, if any. */
   getDownloader(): Downloader | undefined {
-    return this.#recipe.downloader;
+    return this.#options.downloader;
   }
 
   /** Default: an `AxiosDownloader`. */
   setDownloader(downloader: Downloader): this {
-    this.#set({ downloader: having(downloader, 'the downloader', 'download') }).#recipe.downloaders.setDefault(
+    this.#set({ downloader: having(downloader, 'the downloader', 'download') }).#options.downloaders.setDefault(
       downloader,
     );
     return this;
@@ -114,17 +134,22 @@ export class Spider<Item = ResultItems> {
 
   /** A downloader for the requests that ask for it with `request.setDownloader(name)`. */
   addDownloader(name: string, downloader: Downloader): this {
-    this.#idle().#recipe.downloaders.add(name, having(downloader, 'the downloader', 'download'));
+    this.#idle().#options.downloaders.add(name, having(downloader, 'the downloader', 'download'));
     return this;
   }
 
+  /** Middleware runs in the order added, so the first is outermost. The built-in rules of fetching come before it. */
+  addMiddleware(middleware: Middleware): this {
+    return this.#set({ middleware: [...this.#options.middleware, having(middleware, 'a middleware', 'intercept')] });
+  }
+
   getPipelines(): readonly Pipeline[] {
-    return this.#recipe.pipelines;
+    return this.#options.pipelines;
   }
 
   /** Pipelines run in the order added. With none, items go to the console. */
   addPipeline(pipeline: Pipeline): this {
-    return this.setPipelines([...this.#recipe.pipelines, pipeline]);
+    return this.setPipelines([...this.#options.pipelines, pipeline]);
   }
 
   setPipelines(pipelines: Iterable<Pipeline>): this {
@@ -136,7 +161,7 @@ export class Spider<Item = ResultItems> {
   }
 
   getSpiderListeners(): readonly SpiderListener[] {
-    return this.#recipe.listeners;
+    return this.#options.listeners;
   }
 
   setSpiderListeners(listeners: Iterable<SpiderListener>): this {
@@ -150,7 +175,7 @@ export class Spider<Item = ResultItems> {
 
   /** The crawl's name: the one set, else the Site's domain, else the first start URL's host. */
   getUUID(): string {
-    return this.#recipe.uuid ?? this.#recipe.site.getDomain() ?? this.#firstHost ?? '';
+    return this.#options.uuid ?? this.#options.site.getDomain() ?? this.#firstHost ?? '';
   }
 
   setUUID(uuid: string): this {
@@ -158,7 +183,7 @@ export class Spider<Item = ResultItems> {
   }
 
   getSite(): Site {
-    return this.#recipe.site;
+    return this.#options.site;
   }
 
   /** Ends the crawl once this many pages are delivered, counting those of earlier processes and other workers. */
@@ -166,13 +191,13 @@ export class Spider<Item = ResultItems> {
     return this.#set({ maxPages: checkInteger('maxPages', maxPages, 1) });
   }
 
-  /** How long to wait for a database or Redis that is away, before the crawl stops. Default: 60 s. */
+  /** How long to wait for a database, Redis or host that is away. Default: 60 s. */
   setOutageWait(outageWait: number): this {
     return this.#set({ outageWait: checkTime('outageWait', outageWait) });
   }
 
   getExpectations(): Readonly<Expectations> {
-    return this.#recipe.expectations;
+    return this.#options.expectations;
   }
 
   /** What the run must yield. A field that has plainly stopped matching stops the crawl before its blanks are written. */
@@ -187,14 +212,14 @@ export class Spider<Item = ResultItems> {
 
   /** With false, a crawl that has run out of requests waits for more until it is stopped. */
   setExitWhenComplete(exitWhenComplete: boolean): this {
-    this.#recipe.exitWhenComplete = exitWhenComplete;
+    this.#options.exitWhenComplete = exitWhenComplete;
     this.#crawl?.loop.setExitWhenComplete(exitWhenComplete);
     return this;
   }
 
   /** Adds a step to the end of `run`, after the pipelines, the scheduler and the downloaders have closed. */
   onClose(close: () => MaybePromise<unknown>): this {
-    return this.#set({ closers: [...this.#recipe.closers, close] });
+    return this.#set({ closers: [...this.#options.closers, close] });
   }
 
   /** Crawls, closes every component, and resolves to the statistics. Rejects if the crawl could not start or go on. */
@@ -205,14 +230,14 @@ export class Spider<Item = ResultItems> {
   /** Runs in the background. The promise is that of `run`; an error is also logged, so it may be left alone. */
   start(options?: RunOptions): Promise<Stats> {
     const running = this.run(options);
-    running.catch((error: unknown) => this.#recipe.logger.error(messageOf(error)));
+    running.catch((error: unknown) => this.#options.logger.error(messageOf(error)));
     return running;
   }
 
   /** Runs the crawl and yields its items, no faster than they are taken. Leaving the loop stops the crawl. */
   async *items(options: RunOptions = {}): AsyncGenerator<Item, Stats, undefined> {
     const channel = new ItemChannel();
-    const running = this.#run([...this.leadingPipelines(), ...this.#recipe.pipelines, channel], options);
+    const running = this.#run([...this.leadingPipelines(), ...this.#options.pipelines, channel], options);
     const end = (): void => channel.end();
     running.then(end, end);
     try {
@@ -231,7 +256,10 @@ export class Spider<Item = ResultItems> {
   /** Asks the crawl to end: pages in flight are finished and committed, and then `run` resolves. Safe in any hook. */
   stop(): void {
     if (this.#running) this.#crawl?.loop.halt();
-    else this.#parent?.stop();
+    else {
+      for (const crawl of this.#runsApart) crawl.loop.halt();
+      this.#parent?.stop();
+    }
   }
 
   /** Lets a crawl that waits for more requests end once it has none. */
@@ -243,7 +271,7 @@ export class Spider<Item = ResultItems> {
   async close(): Promise<void> {
     this.stop();
     await this.#running?.catch(() => {});
-    await this.#recipe.downloaders.close();
+    await this.#options.downloaders.close();
   }
 
   getStatus(): 'Init' | 'Running' | 'Stopped' {
@@ -261,9 +289,9 @@ export class Spider<Item = ResultItems> {
   }
 
   /** One page's first item, or null if it has none. Rejects if the page fails. See `getAll`. */
-  async get(url: string): Promise<Item | null> {
+  async get(page: string | Request): Promise<Item | null> {
     let failure: PageError | undefined;
-    const [item = null] = await this.#collect([url], { onError: (_, error) => (failure = error) });
+    const [item = null] = await this.#collect([page], { onError: (_, error) => (failure = error) });
     if (failure) throw failure;
     return item;
   }
@@ -272,15 +300,15 @@ export class Spider<Item = ResultItems> {
    * The items of these pages, in the order of the URLs. No link is followed, and neither the scheduler nor the
    * pipelines are touched. A page that fails is logged, and reported to the listeners.
    */
-  getAll(urls: Iterable<string>): Promise<Item[]> {
-    return this.#collect(urls, {});
+  getAll(pages: Iterable<string | Request>): Promise<Item[]> {
+    return this.#collect(pages, {});
   }
 
   /** Takes just these pages through the processor and the pipelines: no link is followed, and no state is touched. */
   async test(...urls: string[]): Promise<Stats> {
     return this.#runApart(startsOf(urls), {
       pipelines: this.#pipelinesOrConsole(),
-      closers: [() => this.#recipe.downloaders.close()],
+      closers: [() => this.#options.downloaders.close()],
     });
   }
 
@@ -297,7 +325,7 @@ export class Spider<Item = ResultItems> {
   async #run(pipelines: readonly Pipeline[], { signal }: RunOptions): Promise<Stats> {
     if (workerData?.silkline)
       throw new UsageError("the workers' module runs a spider when it is loaded; it should only export one");
-    const closers = [(): Promise<void> => this.#recipe.downloaders.close(), ...this.#recipe.closers];
+    const closers = [(): Promise<void> => this.#options.downloaders.close(), ...this.#options.closers];
     const crawl = (this.#crawl = this.#idle().#assemble(this.#starts.splice(0), { pipelines, closers }));
     const stop = (): void => crawl.loop.halt();
     if (signal?.aborted) stop();
@@ -313,41 +341,34 @@ export class Spider<Item = ResultItems> {
     }
   }
 
-  async #collect(urls: Iterable<string>, listener: SpiderListener): Promise<Item[]> {
-    const requests = startsOf(urls).map(requestOf);
-    const byUrl = new Map(requests.map((request) => [request.address.href, [] as (Item | undefined)[]]));
-    const process = (item: ResultItems): void => {
-      const { data, address } = item.getRequest();
-      byUrl.get(data.redirects?.[0].url ?? address.href)?.push(this.present(item));
-    };
-    await this.#runApart(requests, {
-      pipelines: [{ process }],
-      listeners: [...this.#recipe.listeners, listener],
-      closers: [],
-    });
-    return [...byUrl.values()].flat().filter((item) => item !== undefined);
+  async #collect(pages: Iterable<string | Request>, listener: SpiderListener): Promise<Item[]> {
+    const requests = startsOf(pages).map(requestOf);
+    const scheduler = new ListScheduler();
+    const byKey = new Map(requests.map((request) => [scheduler.keyOf(request), [] as (Item | undefined)[]]));
+    const process = (item: ResultItems): unknown => byKey.get(item.page.key)?.push(this.present(item));
+    const listeners = [...this.#options.listeners, listener];
+    await this.#runApart(requests, { scheduler, pipelines: [{ process }], listeners, closers: [] });
+    return [...byKey.values()].flat().filter((item) => item !== undefined);
   }
 
   /** Fetches just these requests, on this thread and with a queue of their own. */
-  #runApart(starts: Start[], changes: Partial<Recipe>): Promise<Stats> {
-    const apart = {
-      scheduler: new QueueScheduler(),
-      workers: undefined,
-      spawnUrl: false,
-      threads: this.#recipe.threads,
-    };
-    return this.#assemble(starts, { ...DEFAULTS, ...apart, ...changes }).run();
+  #runApart(starts: Start[], changes: Partial<SpiderOptions>): Promise<Stats> {
+    const { threads, outageWait } = this.#options;
+    const apart = { scheduler: new QueueScheduler(), workers: undefined, spawnUrl: false, threads, outageWait };
+    const crawl = this.#assemble(starts, { ...DEFAULTS, ...apart, ...changes });
+    this.#runsApart.add(crawl);
+    return crawl.run().finally(() => this.#runsApart.delete(crawl));
   }
 
-  #assemble(starts: Start[], changes: Partial<Recipe>): Crawl {
+  #assemble(starts: Start[], changes: Partial<SpiderOptions>): Crawl {
     const parent: Parent = { add: (requests) => this.#add(requests), stop: () => this.stop() };
-    return assemble({ ...this.#recipe, uuid: this.getUUID(), ...changes }, starts, parent);
+    return assemble({ ...this.#options, uuid: this.getUUID(), ...changes }, starts, parent);
   }
 
   #pipelinesOrConsole(): readonly Pipeline[] {
     return [
       ...this.leadingPipelines(),
-      ...(this.#recipe.pipelines.length > 0 ? this.#recipe.pipelines : [new ConsolePipeline()]),
+      ...(this.#options.pipelines.length > 0 ? this.#options.pipelines : [new ConsolePipeline()]),
     ];
   }
 
@@ -361,8 +382,8 @@ export class Spider<Item = ResultItems> {
     return this;
   }
 
-  #set(changes: Partial<Recipe>): this {
-    Object.assign(this.#idle().#recipe, changes);
+  #set(changes: Partial<SpiderOptions>): this {
+    Object.assign(this.#idle().#options, changes);
     return this;
   }
 

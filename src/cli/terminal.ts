@@ -1,5 +1,6 @@
 import { printable } from '../core/logger.js';
 import { SilklineError } from '../base/errors.js';
+import { maskSecrets } from '../base/secrets.js';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
@@ -9,13 +10,9 @@ export type Paint = (text: string, colour?: keyof typeof COLOURS) => string;
 export function painterFor(stream: NodeJS.WriteStream): Paint {
   const hasColours = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   return (text, colour) => {
-    const safe = printable(withoutPasswords(text));
+    const safe = printable(maskSecrets(text));
     return colour && hasColours ? `\x1b[${COLOURS[colour]}m${safe}\x1b[0m` : safe;
   };
-}
-
-function withoutPasswords(text: string): string {
-  return text.replace(/(:\/\/[^\s/:]*:)[^\s/]*@/g, '$1***@').replace(/([?&]password=)[^\s&]*/gi, '$1***');
 }
 
 /** A value as it must be typed in a shell. */
@@ -56,7 +53,7 @@ export class Terminal {
 
   private record(level: string, message: string, data?: object): void {
     const record = { level, message, timestamp: new Date().toISOString(), ...data };
-    const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? withoutPasswords(value) : value);
+    const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? maskSecrets(value) : value);
     this.write([printable(JSON.stringify(record, hide))]);
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf, SilklineError } from '../base/errors.js';
+import { maskSecrets } from '../base/secrets.js';
 
 /** A URL, option or call that cannot be used as given. */
 export class UsageError extends SilklineError {
@@ -7,8 +8,11 @@ export class UsageError extends SilklineError {
   }
 }
 
-/** The crawl's stored state cannot be opened, read or written. It stops the crawl and fails no page. */
-export class StateError extends SilklineError {}
+/** Thrown by a middleware, downloader or scheduler, it stops the crawl and fails no page: the request stays queued. */
+export class FatalError extends SilklineError {}
+
+/** The crawl's stored state cannot be opened, read or written. */
+export class StateError extends FatalError {}
 
 /** Settings for `RetryLaterError` and `BlockedError`. */
 export interface RetryLaterOptions extends ErrorOptions {
@@ -36,13 +40,15 @@ export class RetryLaterError extends SilklineError {
 /** The site refused this visitor. The answer's cookies are undone, and its proxy or else its host gets a rest. */
 export class BlockedError extends RetryLaterError {
   override readonly code = 'BLOCKED';
+  /** Set while the answer is discarded, if the downloader has another way to the host, such as another proxy. */
+  hasOtherRoute = false;
 
   constructor(message = 'the site has blocked the request', options?: RetryLaterOptions) {
     super(message, options);
   }
 }
 
-/** Thrown by a downloader or middleware that declines a request on purpose. The request is counted as skipped for `reason`. */
+/** Thrown by a downloader, middleware or processor that declines a request on purpose. The request is counted as skipped for `reason`. */
 export class SkipError extends SilklineError {
   constructor(
     readonly reason: string,
@@ -73,7 +79,7 @@ export class PageError extends SilklineError {
     readonly problem: string,
     options: PageErrorOptions = {},
   ) {
-    super(code, `${url}: ${problem}`, 'cause' in options ? { cause: options.cause } : undefined);
+    super(code, maskSecrets(`${url}: ${problem}`), 'cause' in options ? { cause: options.cause } : undefined);
     this.status = options.status;
     this.retryable = options.retryable ?? false;
     this.unsent = options.unsent ?? false;

@@ -1,13 +1,13 @@
 export { SilklineError } from '../base/errors.js';
 export { Downloader, Middleware, PageProcessor, Pipeline, Scheduler } from './contracts.js';
 export type { Checkpoint, FlushResult, MaybePromise, Next, SpiderListener } from './contracts.js';
-export { BlockedError, PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
+export { BlockedError, FatalError, PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
 export { type FormOptions, formRequest } from './form/form-request.js';
-export { createLogger, Logger, type LoggerOptions } from './logger.js';
-export { Page, type PageInit, type ResponseHeaders, type SavedFile } from './page.js';
+export { createLogger, Logger, type LogFields, type LoggerOptions } from './logger.js';
+export { Page, type PageInit, type ResponseHeaders, type SavedFile, type SkippedLink } from './page.js';
 export { type FormFields, HttpRequestBody } from './request-body.js';
 export type { Redirect, RequestData } from './request-data.js';
-export { Request } from './request.js';
+export { Request, type Transfer } from './request.js';
 export { type Fields, type ItemLabel, type PageRef, ResultItems } from './result-items.js';
 export type {
   Ack,
@@ -20,6 +20,7 @@ export type {
   OpenedCrawl,
   Pace,
 } from './scheduling.js';
+export type { PageErrorOptions, RetryLaterOptions } from './errors.js';
 export { Site } from './site.js';
 export type { CloseReason, CrawlCounts, Stats } from './stats.js';
 export { type Run, Task } from './task.js';

@@ -1,15 +1,19 @@
 import type winston from 'winston';
 import { onFirstUse } from '../base/on-first-use.js';
+import { maskSecrets } from '../base/secrets.js';
 import { badValue } from './checks.js';
 
 const loadWinston = onFirstUse<typeof winston>('winston');
 
+/** What a message is about, such as `url` and `code`. JSON logs carry each as a key. */
+export type LogFields = Readonly<Record<string, unknown>>;
+
 /** Where a crawl reports. A winston logger, a pino logger and `console` all fit. It is also the injection token. */
 export abstract class Logger {
-  abstract error(message: string): unknown;
-  abstract warn(message: string): unknown;
-  abstract info(message: string): unknown;
-  abstract debug(message: string): unknown;
+  abstract error(message: string, fields?: LogFields): unknown;
+  abstract warn(message: string, fields?: LogFields): unknown;
+  abstract info(message: string, fields?: LogFields): unknown;
+  abstract debug(message: string, fields?: LogFields): unknown;
 }
 
 const LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
@@ -19,7 +23,7 @@ export type LogLevel = (typeof LEVELS)[number];
 export interface LoggerOptions {
   /** Default: `warn`. */
   level?: LogLevel;
-  /** `json` writes one object a line, with `timestamp`, `level` and `message`. Default: `text`. */
+  /** `json` writes one object a line, with `timestamp`, `level`, `message` and the fields. Default: `text`. */
   format?: 'text' | 'json';
   /** Default: stderr. */
   stream?: NodeJS.WritableStream;
@@ -36,11 +40,18 @@ export function printable(text: string): string {
 export function createLogger({ level = 'warn', format = 'text', stream }: LoggerOptions = {}): Logger {
   if (!LEVELS.includes(level)) throw badValue('the log level', `one of ${LEVELS.join(', ')}`, level);
   let backend: winston.Logger | undefined;
-  const at = (name: LogLevel): ((message: string) => void) => {
+  const at = (name: LogLevel): Logger['warn'] => {
     if (LEVELS.indexOf(name) > LEVELS.indexOf(level)) return () => {};
-    return (message) => void (backend ??= startWinston(format, stream ?? process.stderr)).log(name, printable(message));
+    return (message, fields = {}) => {
+      const entries = Object.entries({ ...fields, message }).map(([key, value]) => [key, showable(value)]);
+      (backend ??= startWinston(format, stream ?? process.stderr)).log({ ...Object.fromEntries(entries), level: name });
+    };
   };
   return { error: at('error'), warn: at('warn'), info: at('info'), debug: at('debug') };
+}
+
+function showable(value: unknown): unknown {
+  return typeof value === 'string' ? printable(maskSecrets(value)) : value;
 }
 
 function startWinston(style: 'text' | 'json', stream: NodeJS.WritableStream): winston.Logger {

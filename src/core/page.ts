@@ -18,6 +18,9 @@ export interface SavedFile {
   sha256: string;
 }
 
+/** A link that a processor passed over, and why. */
+export type SkippedLink = readonly [url: string, reason: string];
+
 /** What a downloader received. */
 export interface PageInit {
   /** Default: 200. */
@@ -52,6 +55,8 @@ export class Page {
   #html: Html | undefined;
   #json: Json | undefined;
   #failure: Error | undefined;
+  #identity: string | undefined;
+  readonly #skippedLinks: SkippedLink[] = [];
 
   constructor(
     request: Request,
@@ -217,6 +222,29 @@ export class Page {
 
   getTargetRequests(): Request[] {
     return this.#links.requests;
+  }
+
+  /** Counts a link that is passed over on purpose, in `stats.skipped` under `reason`. */
+  skipLink(url: string, reason: string): void {
+    if (typeof reason !== 'string' || reason === '') throw badValue('the reason for skipping a link', 'a word', reason);
+    this.#skippedLinks.push([String(url), reason]);
+  }
+
+  /** The links given to `skipLink`. */
+  getSkippedLinks(): readonly SkippedLink[] {
+    return this.#skippedLinks;
+  }
+
+  /** Names the page's content. Of the pages with one name, only the first gives items; the links of all are followed. */
+  setIdentity(key: string): this {
+    if (typeof key !== 'string') throw badValue("a page's identity", 'a string', key);
+    this.#identity = key;
+    return this;
+  }
+
+  /** The name given to `setIdentity`. */
+  getIdentity(): string | undefined {
+    return this.#identity;
   }
 
   /**

@@ -37,8 +37,6 @@ export interface RequestData {
   startedPrivate?: boolean;
   /** Failed attempts so far. */
   attempts?: number;
-  /** robots.txt was read for this very request, and allows it. */
-  cleared?: boolean;
   redirects?: Redirect[];
   /** The request as it was before its first redirect. */
   first?: RequestData;
@@ -46,7 +44,7 @@ export interface RequestData {
 
 /** The request as it was first queued, without the traces of redirects and retries. */
 export function restarted(data: RequestData): RequestData {
-  const { attempts: _attempts, cleared: _cleared, ...first } = data.first ?? data;
+  const { attempts: _attempts, ...first } = data.first ?? data;
   return { ...first, extras: { ...first.extras } };
 }
 

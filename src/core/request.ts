@@ -3,16 +3,25 @@ import { badValue, checkCharset, checkCookie, checkHeader, checkNumber } from '.
 import { UsageError } from './errors.js';
 import { HttpRequestBody } from './request-body.js';
 import type { RequestData } from './request-data.js';
+import { publicHeadersOf } from './web/scope.js';
 
 const NONE: Readonly<Record<string, string>> = Object.freeze({});
 const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 
-/** What bounds the download of a request that is never queued, such as one given to `task.fetch`. */
+/** What holds for one download of a request. */
 export interface Transfer {
   /** What comes after this many bytes is left unread, and is no error. */
   firstBytes?: number;
   /** Aborting it gives the download up. */
   signal?: AbortSignal;
+  /** For `task.fetch`, in place of the Site's limit. */
+  maxRedirects?: number;
+  /** Set by `task.fetch`. */
+  isSide?: boolean;
+  /** Names the login that the request is made under, so that a cache keeps one account's pages from another. */
+  account?: string;
+  /** The request as it was before any middleware changed it. */
+  queued?: Request;
 }
 
 /** A URL to fetch, how to fetch it, and the extras that travel with it to the processor. Setters chain. */
@@ -44,18 +53,19 @@ export class Request {
     );
   }
 
-  /** An independent copy at the same point of its life: key, attempts and redirects included. */
+  /** An independent copy at the same point of its life: key, attempts, redirects and outgoing headers included. */
   clone(): Request {
     const copy = new Request({ ...this.data, extras: { ...this.data.extras } }, this.#address);
     copy.key = this.key;
     copy.revisit = this.revisit;
+    copy.siteHeaders = this.siteHeaders;
     copy.transfer = this.transfer;
     return copy;
   }
 
   /** An independent copy that is ready to queue: its URL is `address`, and credentials have moved into a header. */
   copyAt(address: Address): Request {
-    const { attempts: _a, cleared: _c, redirects: _r, first: _f, url, ...rest } = this.data;
+    const { attempts: _a, redirects: _r, first: _f, url, ...rest } = this.data;
     const fragment = url.includes('#') ? url.slice(url.indexOf('#')) : '';
     const copy = new Request({ url: address.href + fragment, ...rest, extras: { ...rest.extras } }, address);
     return address.credentials ? copy.addHeader('Authorization', address.credentials) : copy;
@@ -65,7 +75,11 @@ export class Request {
     return this.data.url;
   }
 
+  /** On another origin, the request loses what the Site and the cookie jar had added for the first. */
   setUrl(url: string): this {
+    if (this.siteHeaders !== NONE && parseAddress(url)?.origin.href !== parseAddress(this.data.url)?.origin.href) {
+      this.siteHeaders = publicHeadersOf(this.siteHeaders);
+    }
     this.data.url = url;
     this.#address = undefined;
     return this;
@@ -233,7 +247,7 @@ export function joinCookies(values: readonly (string | undefined)[]): string {
   const pairs: string[] = [];
   for (const value of values) {
     const taken = new Set(pairs.map(nameOf));
-    pairs.push(...(value ?? '').split(/\s*;\s*/).filter((pair) => pair && !taken.has(nameOf(pair))));
+    pairs.push(...(value ?? '').split(/[ \t]*;[ \t]*/).filter((pair) => pair && !taken.has(nameOf(pair))));
   }
   return pairs.join('; ');
 }

@@ -5,7 +5,7 @@ import type { CrawlState, Failure } from './scheduling.js';
  *
  * Kept by the scheduler: `total` and `left` (requests), `pages`, `revisits`, `duplicates`, `failed`, `failed:<code>`,
  * `depth:<n>`, and `skipped:<reason>` for acknowledgements and for links that were too deep.
- * Sent to it with each commit: see `Tally`.
+ * Sent to it with each commit: see `CounterBuffer`.
  */
 export type Counters = ReadonlyMap<string, number>;
 
@@ -30,9 +30,14 @@ export interface CrawlCounts {
   left: number;
   retries: number;
   redirects: number;
-  /** Bytes received, after decompression. */
+  /** Pages whose body came from the cache. */
+  fromCache: number;
+  /** Answers that were refused with a `BlockedError`, by host and by the proxy that they came through. */
+  blocksByHost: Record<string, number>;
+  blocksByProxy: Record<string, number>;
+  /** The bytes of bodies that crossed the network. */
   bytes: number;
-  /** Answers by HTTP status, retries and redirects included. */
+  /** Answers that crossed the network by HTTP status, retries and redirects included. */
   statuses: Record<number, number>;
   /** For each field, the share of items in which it is neither missing, null, blank nor an empty list. */
   fillRates: Record<string, number>;
@@ -82,6 +87,9 @@ export function countsOf({ counters }: Pick<CrawlState, 'counters'>): CrawlCount
     left: count('left'),
     retries: count('retries'),
     redirects: count('redirects'),
+    fromCache: count('fromCache'),
+    blocksByHost: table('blockedHost'),
+    blocksByProxy: table('blockedProxy'),
     bytes: count('bytes'),
     statuses: table('status'),
     fillRates: Object.fromEntries(familyOf(counters, 'field').map(([name, n]) => [name, n / items])),

@@ -1,6 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { CookieJar } from './web/cookie-jar.js';
 import { createLogger, type Logger } from './logger.js';
+import { UsageError } from './errors.js';
+import type { Page } from './page.js';
+import { Request } from './request.js';
+import type { Pace } from './scheduling.js';
 import { Site } from './site.js';
 
 /** One pass over a site. It spans every restart and every worker, until the state is started afresh. */
@@ -14,6 +18,8 @@ export interface Run {
   resumed: boolean;
   /** Whether this run replaces an earlier one. Checkpoints are then the old run's, and only identify its outputs. */
   startsOver: boolean;
+  /** Whether this process was given `start: 'recrawl'`, so that the last run's files stay until this one can replace them. */
+  recrawl?: boolean;
 }
 
 /** A run that begins now. */
@@ -21,47 +27,84 @@ export function newRun(state: Run['state']): Run {
   return { id: randomUUID(), startedAt: Date.now(), state, resumed: false, startsOver: false };
 }
 
+/** What a running crawl does for a component. */
+export interface TaskServices {
+  fetch(request: Request): Promise<Page>;
+  delayHost(host: string, pace: Pace): void;
+}
+
+interface SharedByTasks {
+  site: Site;
+  uuid: string;
+  logger: Logger;
+  cookies: CookieJar;
+  run: Run;
+}
+
 /** What every component is told about the crawl that calls it. Build one by hand to test a component alone. */
 export class Task {
-  readonly #site: Site;
-  readonly #uuid: string;
-  readonly #logger: Logger;
-  readonly #cookies = new CookieJar();
-  #run = newRun('memory');
+  #shared: SharedByTasks;
+  #services: TaskServices | undefined;
 
   constructor({
     site = Site.me(),
     uuid = '',
     logger = createLogger(),
   }: { site?: Site; uuid?: string; logger?: Logger } = {}) {
-    this.#site = site;
-    this.#uuid = uuid;
-    this.#logger = logger;
+    this.#shared = { site, uuid, logger, cookies: new CookieJar(), run: newRun('memory') };
+  }
+
+  /**
+   * Makes a side request, such as a login, and resolves to its answer whatever the status. The request has the Site's
+   * headers and the jar's cookies, follows redirects, and passes the middleware inside the caller. It is never queued
+   * or retried, and takes no thread and no slot of its host.
+   */
+  async fetch(request: Request | string): Promise<Page> {
+    if (!this.#services) throw new UsageError('task.fetch needs a running crawl');
+    return this.#services.fetch(request instanceof Request ? request : new Request(request));
+  }
+
+  /** Asks for room on a host: its name, with any port that is not the default. The strictest of all that is asked holds. */
+  delayHost(host: string, pace: Pace): void {
+    this.#services?.delayHost(host, pace);
   }
 
   /** The crawl's name: `spider.setUUID`, else the Site's domain, else the first start URL's host. */
   getUUID(): string {
-    return this.#uuid;
+    return this.#shared.uuid;
   }
 
   getSite(): Site {
-    return this.#site;
+    return this.#shared.site;
   }
 
   getLogger(): Logger {
-    return this.#logger;
+    return this.#shared.logger;
   }
 
   getCookies(): CookieJar {
-    return this.#cookies;
+    return this.#shared.cookies;
   }
 
   getRun(): Run {
-    return this.#run;
+    return this.#shared.run;
   }
 
   /** Called once the scheduler has opened, before any pipeline does. */
   setRun(run: Run): void {
-    this.#run = run;
+    this.#shared.run = run;
+  }
+
+  /** Called by the crawl before any component gets the task. */
+  connect(services: TaskServices): this {
+    this.#services = services;
+    return this;
+  }
+
+  /** A task of the same crawl, to be connected for one component. */
+  fork(): Task {
+    const fork = new Task(this.#shared);
+    fork.#shared = this.#shared;
+    return fork;
   }
 }

@@ -1,4 +1,4 @@
-import type { Answer } from './outcome.js';
+import type { Page } from '../core/page.js';
 import type { Fields } from '../core/result-items.js';
 import { addCount, type Counters } from '../core/stats.js';
 
@@ -41,23 +41,38 @@ class Sums<Name> {
 }
 
 /**
- * The counts that the run loop sends with the next commit: `items`, `retries`, `redirects`, `bytes`,
+ * The counts that the run loop sends with the next commit: `items`, `retries`, `redirects`, `bytes`, `fromCache`,
+ * `blockedHost:<host>`, `blockedProxy:<proxy>`,
  * `skipped:<reason>` for links, `status:<code>`, `field:<name>` (items in which it is filled), `answers:<host>` and
  * `answerMs:<host>`, and `time:<start>+<width>` (pages in that span of the run, in seconds).
  */
-export class Tally {
+export class CounterBuffer {
   #counters = new Map<string, number>();
   readonly #statuses = new Sums<number>();
   readonly #hosts = new Sums<string>();
   readonly #fields = new Sums<string>();
+  readonly #skips = new Sums<string>();
+  readonly #blocks = new Sums<string>();
 
   count(name: string, amount = 1): void {
     addCount(this.#counters, name, amount);
   }
 
-  countAnswer(host: string, { status, bytes, took }: Answer): void {
-    this.#statuses.add(status, bytes);
-    this.#hosts.add(host, took);
+  /** Counts what crossed the network for a downloaded page. */
+  countDownload(page: Page, took: number): void {
+    const { received, file, body } = page.init;
+    if (received === null) return;
+    this.#statuses.add(received?.status ?? page.getStatusCode(), received?.bytes ?? file?.bytes ?? body?.length ?? 0);
+    this.#hosts.add(page.getRequest().address.origin.host, took);
+  }
+
+  countSkip(reason: string): void {
+    this.#skips.add(reason, 1);
+  }
+
+  countBlock(host: string, proxy: string | undefined): void {
+    this.#blocks.add(`blockedHost:${host}`, 1);
+    if (proxy) this.#blocks.add(`blockedProxy:${proxy}`, 1);
   }
 
   countItem(fields: Fields): void {
@@ -80,6 +95,8 @@ export class Tally {
       addCount(counters, 'bytes', bytes);
     });
     this.#fields.take((name, _, filled) => counters.set(`field:${name}`, filled));
+    this.#skips.take((reason, links) => addCount(counters, `skipped:${reason}`, links));
+    this.#blocks.take((name, blocks) => counters.set(name, blocks));
     this.#hosts.take((host, answers, ms) =>
       counters.set(`answers:${host}`, answers).set(`answerMs:${host}`, Math.round(ms)),
     );
@@ -87,3 +104,5 @@ export class Tally {
     return counters;
   }
 }
+
+export type Tally = CounterBuffer;

@@ -3,7 +3,9 @@ import { Committer } from './commit/committer.js';
 import type { Checkpoint, MaybePromise, Pipeline, SpiderListener } from '../core/contracts.js';
 import { type Expectations, FieldWatch, missedIn } from './commit/expectations.js';
 import { Outage } from './commit/outage.js';
-import type { Policy, PolicyContext, Step } from './outcome.js';
+import { Chain, type ChainParts, type MiddlewareLists } from './chain.js';
+import { HostPaces } from './host-paces.js';
+import type { Processing } from './process-page.js';
 import { Outputs } from './commit/outputs.js';
 import { Reporter } from './reporter.js';
 import { RunLoop } from './run-loop.js';
@@ -11,9 +13,8 @@ import type { AcknowledgingScheduler, CrawlLimits } from '../core/scheduling.js'
 import { Scope } from '../core/web/scope.js';
 import { requestOf, type Start } from './start.js';
 import { type CloseReason, type CrawlCounts, countsOf, type Stats } from '../core/stats.js';
-import { Tally } from './counters.js';
+import { CounterBuffer } from './counters.js';
 import type { Task } from '../core/task.js';
-import { Visitor } from './visitor.js';
 
 /** The checkpoint that keeps the start URLs' origins, so that a resumed crawl has the scope that it began with. */
 const START_ORIGINS = 'start-origins';
@@ -26,10 +27,9 @@ export interface CrawlPlan {
   task: Task;
   limits: CrawlLimits;
   scheduler: AcknowledgingScheduler;
-  /** Runs each step, on this thread or on others. */
-  steps: { step: Step; open?(): Promise<void>; close?(): Promise<void> };
-  createPolicies: (context: PolicyContext) => Policy[];
-  download: PolicyContext['download'];
+  processing: Processing;
+  middlewareFor: (scope: Scope) => MiddlewareLists;
+  downloaderFor: ChainParts['downloaderFor'];
   pipelines: readonly Pipeline[];
   listeners: readonly SpiderListener[];
   expectations: Expectations;
@@ -47,7 +47,7 @@ export class Crawl {
   /** One start URL of each origin, until the scope is fixed. */
   readonly #startAddresses = new Map<string, Address>();
   #scope: Scope | undefined;
-  #policies: Policy[] = [];
+  #chain: Chain | undefined;
   #isOpen = false;
   #lastCounts = countsOf({ counters: new Map() });
 
@@ -77,13 +77,13 @@ export class Crawl {
   }
 
   async run(): Promise<Stats> {
-    const { scheduler, steps, closers } = this.plan;
+    const { scheduler, processing, closers } = this.plan;
     const stats = await this.#crawl().catch(this.loop.halt);
     this.#isOpen = false;
-    for (const policy of this.#policies) policy.close?.();
     const own: Closer[] = [
-      (): unknown => steps.close?.(),
+      (): unknown => processing.close?.(),
       ...this.#outputs.closers(),
+      ...(this.#chain?.closers() ?? []),
       (): unknown => scheduler.close(),
     ];
     for (const close of [...own, ...closers]) {
@@ -99,28 +99,23 @@ export class Crawl {
 
   async #crawl(): Promise<Stats> {
     const startedAt = performance.now();
-    const { task, limits, scheduler, steps, download, followLinks } = this.plan;
-    await steps.open?.();
+    const { task, limits, scheduler, processing, downloaderFor, followLinks } = this.plan;
+    await processing.open?.();
     const { run, checkpoints } = await scheduler.open(task, limits);
     this.#isOpen = true;
     task.setRun(run);
     const { scope, origins } = this.#fixScope(run.startsOver ? undefined : checkpoints[START_ORIGINS]);
+    const counters = new CounterBuffer();
+    const chain = (this.#chain = new Chain({
+      task,
+      downloaderFor,
+      middleware: this.plan.middlewareFor(scope),
+      paces: new HostPaces((host, pace) => scheduler.delayHost(host, pace)),
+      onDownload: (page, took) => counters.countDownload(page, took),
+    }));
     await this.#outputs.open(checkpoints);
 
-    const delayHost: PolicyContext['delayHost'] = (host, pace) => scheduler.delayHost(host, pace);
-    const { threads } = limits;
-    const hostConcurrency = Math.min(limits.hostConcurrency, threads);
-    this.#policies = this.plan.createPolicies({ task, scope, download, delayHost, hostConcurrency });
-    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, tally: new Tally() };
-    const visitor = new Visitor({
-      ...shared,
-      policies: this.#policies,
-      step: steps.step,
-      scope,
-      task,
-      followLinks,
-      lendThread: this.loop.lendThread,
-    });
+    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, counters, tally: counters };
     const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
     const committer = new Committer({
       ...shared,
@@ -131,7 +126,12 @@ export class Crawl {
     });
     await committer.begin(origins.length > 0 ? { [START_ORIGINS]: origins } : {});
 
-    const reason = await this.loop.run({ scheduler, visitor, committer, task, threads });
+    // After the outputs, so that one which is refused costs no request.
+    await chain.open();
+    const { threads } = limits;
+    const { lendThread } = this.loop;
+    const parts = { ...shared, chain, processing, scope, task, followLinks, lendThread, committer, threads };
+    const reason = await this.loop.run(parts);
     return this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
   }
 

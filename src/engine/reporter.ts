@@ -1,7 +1,8 @@
 import { messageOf } from '../base/errors.js';
+import { maskSecrets } from '../base/secrets.js';
 import type { SpiderListener } from '../core/contracts.js';
 import type { PageError } from '../core/errors.js';
-import type { Logger } from '../core/logger.js';
+import type { LogFields, Logger } from '../core/logger.js';
 import type { Request } from '../core/request.js';
 import { addCount } from '../core/stats.js';
 
@@ -24,13 +25,14 @@ export class Reporter {
   }
 
   failed(request: Request, error: PageError): Promise<void> {
-    this.#log(error.code, error.message);
-    if (error.cause instanceof Error && error.cause.stack) this.logger.debug(error.cause.stack);
+    const { url, code, status } = error;
+    this.#log(code, error.message, { url, code, ...(status && { status }) });
+    if (error.cause instanceof Error && error.cause.stack) this.logger.debug(maskSecrets(error.cause.stack));
     return this.#tell((listener) => listener.onError?.(request, error));
   }
 
-  skipped(reason: string, detail: string): void {
-    this.#log(reason, detail);
+  skipped(request: Request, reason: string, detail: string): void {
+    this.#log(reason, detail, { url: request.address.href, reason });
   }
 
   async #tell(call: (listener: SpiderListener) => unknown): Promise<void> {
@@ -44,10 +46,13 @@ export class Reporter {
     }
   }
 
-  #log(kind: string, message: string): void {
+  #log(kind: string, text: string, about?: LogFields & { url: string }): void {
+    const message = maskSecrets(text);
+    const fields = about && { ...about, url: maskSecrets(about.url) };
     addCount(this.#logged, kind);
     const times = this.#logged.get(kind) ?? 0;
-    if (times > WARNINGS_OF_A_KIND) this.logger.debug(message);
-    else this.logger.warn(times < WARNINGS_OF_A_KIND ? message : `${message} (more like this are only counted)`);
+    if (times > WARNINGS_OF_A_KIND) this.logger.debug(message, fields);
+    else
+      this.logger.warn(times < WARNINGS_OF_A_KIND ? message : `${message} (more like this are only counted)`, fields);
   }
 }

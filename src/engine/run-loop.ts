@@ -5,19 +5,16 @@ import { isPromise } from '../core/contracts.js';
 import { StateError } from '../core/errors.js';
 import type { Request } from '../core/request.js';
 import { requestOf, type Start } from './start.js';
-import { type AcknowledgingScheduler, FEWEST_THREADS_TO_RUN_AHEAD } from '../core/scheduling.js';
+import { FEWEST_THREADS_TO_RUN_AHEAD } from '../core/scheduling.js';
 import type { CloseReason } from '../core/stats.js';
-import type { Task } from '../core/task.js';
-import type { Visitor } from './visitor.js';
+import { Visit, type VisitParts } from './visit.js';
+import { Watchdog } from './watchdog.js';
 
 /** Start requests are pushed this many at a time, so that a long list doesn't starve timers and signals. */
 const PUSH_BATCH = 1000;
 
-export interface LoopParts {
-  scheduler: AcknowledgingScheduler;
-  visitor: Visitor;
+export interface LoopParts extends VisitParts {
   committer: Committer;
-  task: Task;
   threads: number;
 }
 
@@ -29,16 +26,25 @@ export class RunLoop {
   /** The first error that stopped the crawl. */
   failure: { error: unknown } | undefined;
   #inbox: Start[] = [];
-  #active = 0;
-  /** Of the active visits, those that only wait for the scheduler. */
+  readonly #visits = new Set<Visit>();
+  /** Of the visits, those that only wait for the scheduler. */
   #lent = 0;
-  #stopping = false;
+  readonly #stopper = new AbortController();
+  /** Aborts when the crawl is told to stop. */
+  readonly stopping: AbortSignal = this.#stopper.signal;
 
   constructor(private exitWhenComplete: boolean) {}
 
   async run(parts: LoopParts): Promise<CloseReason> {
+    const watchdog = new Watchdog(this.#visits, parts.task, (visit, ...failure) => {
+      this.halt(...failure);
+      visit.isAbandoned = true;
+      this.#end(visit);
+    });
     const reason = await this.#poll(parts).catch(this.halt);
-    while (this.#active > 0) await this.alarm.wait();
+    watchdog.beginGrace();
+    while (this.#visits.size > 0) await this.alarm.wait();
+    watchdog.close();
     // Requests that were added while the crawl drained, or by the last commit's listeners, are kept for a resume.
     await this.#pushInbox(parts).catch(this.halt);
     await parts.committer.end();
@@ -48,14 +54,14 @@ export class RunLoop {
 
   async #poll(parts: LoopParts): Promise<CloseReason> {
     const { scheduler, committer, task, threads } = parts;
-    while (!this.#stopping) {
+    while (!this.stopping.aborted) {
       if (this.#inbox.length > 0) {
         await this.#pushInbox(parts);
       } else if (this.#freeOf(threads) <= 0 || committer.isBackedUp) {
         await this.alarm.wait();
       } else {
         // Judged before the poll, since a visit that ends during it may push what the poll has already missed.
-        const wasQuiet = this.#active === 0 && committer.isEmpty;
+        const wasQuiet = this.#visits.size === 0 && committer.isEmpty;
         const polled = scheduler.poll(task, this.#freeOf(threads));
         const request = isPromise(polled) ? await polled : polled;
         if (request) {
@@ -64,9 +70,9 @@ export class RunLoop {
         }
         const idle = scheduler.whyEmpty();
         this.sawWork ||= idle.kind !== 'finished';
-        if (this.#active === 0) committer.hurry(idle.kind !== 'waiting');
+        if (this.#visits.size === 0) committer.hurry(idle.kind !== 'waiting');
         const isQuiet = wasQuiet && this.#inbox.length === 0;
-        if (isQuiet && idle.kind === 'drained' && idle.wait === undefined && !this.#stopping) throw dropped();
+        if (isQuiet && idle.kind === 'drained' && idle.wait === undefined && !this.stopping.aborted) throw dropped();
         const isOver = isQuiet && idle.kind === 'finished';
         if (isOver && (this.exitWhenComplete || idle.reason === 'max-pages')) return idle.reason;
         // A crawl that waits for `add` needs a timer, or Node would find nothing to do and exit.
@@ -77,26 +83,28 @@ export class RunLoop {
   }
 
   #freeOf(threads: number): number {
-    return threads - this.#active + (threads < FEWEST_THREADS_TO_RUN_AHEAD ? 0 : Math.min(this.#lent, threads));
+    return threads - this.#visits.size + (threads < FEWEST_THREADS_TO_RUN_AHEAD ? 0 : Math.min(this.#lent, threads));
   }
 
-  #visit(request: Request, { visitor, committer }: LoopParts): void {
-    const done = (): void => {
-      this.#active--;
-      this.alarm.ring();
-    };
-    this.#active++;
+  #visit(request: Request, parts: LoopParts): void {
+    const visit = new Visit(request, parts);
+    this.#visits.add(visit);
     this.sawWork = true;
-    void visitor.visit(request).then(
+    void visit.run().then(
       (ending) => {
-        if (ending) committer.add(ending);
-        done();
+        if (ending && !visit.isAbandoned) parts.committer.add(ending);
+        this.#end(visit);
       },
       (error: unknown) => {
-        this.halt(error);
-        done();
+        if (!visit.isAbandoned) this.halt(error);
+        this.#end(visit);
       },
     );
+  }
+
+  #end(visit: Visit): void {
+    this.#visits.delete(visit);
+    this.alarm.ring();
   }
 
   async #pushInbox({ scheduler, task }: LoopParts): Promise<void> {
@@ -110,11 +118,11 @@ export class RunLoop {
   }
 
   /** Lets another request have a visit's thread until a remote scheduler has answered. */
-  readonly lendThread = async <Answer>(answer: PromiseLike<Answer>): Promise<Answer> => {
+  readonly lendThread = async <Value>(pending: PromiseLike<Value>): Promise<Value> => {
     this.#lent++;
     this.alarm.ring();
     try {
-      return await answer;
+      return await pending;
     } finally {
       this.#lent--;
     }
@@ -136,7 +144,7 @@ export class RunLoop {
   /** Polls no more. What is in flight is finished and committed; what was thrown, if given, is the crawl's result. */
   readonly halt = (...thrown: [error?: unknown]): undefined => {
     if (thrown.length > 0) this.failure ??= { error: thrown[0] };
-    this.#stopping = true;
+    this.#stopper.abort();
     this.alarm.ring();
   };
 

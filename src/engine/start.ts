@@ -6,9 +6,10 @@ import { Request } from '../core/request.js';
 /** A start request that has been checked. A bare URL waits as text, so that a list of millions stays small. */
 export type Start = string | Request;
 
-export function startsOf(urls: Iterable<string>): Start[] {
+export function startsOf(urls: Iterable<string | Request>): Start[] {
   if (typeof urls === 'string') throw badValue('the URLs', 'a list', urls);
   return Array.from(urls, (url) => {
+    if (url instanceof Request) return startOf(url);
     const request = startOf(new Request(url));
     return request.address.credentials ? request : request.getUrl();
   });

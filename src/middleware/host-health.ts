@@ -1,4 +1,4 @@
-import type { Limits } from './host-paces.js';
+import type { Pace } from '../core/scheduling.js';
 
 /** A host is silent once requests have waited this long, and several times its usual time, with no answer to any. */
 const SILENCE = 800;
@@ -37,7 +37,7 @@ export class HostHealth {
     private readonly backoff: number,
   ) {}
 
-  get limits(): Limits {
+  get pace(): Pace {
     return { gap: Math.round(this.#gap), concurrency: this.#isSilent ? 1 : this.#concurrency };
   }
 

@@ -50,6 +50,9 @@ function groupFor(file: Buffer, token: string): Group {
   const groups = new Map<string, Group>();
   let current = new Set<Group>();
   let inAgents = false;
+  // RFC 9309 lets only a rule end a run of agents, but a delay is meant for those named since the last delay.
+  let delayed = new Set<Group>();
+  let followsDelay = false;
   // As Latin-1 each byte is one character, whatever the file's charset. A byte order mark may have been cut short.
   for (const line of file
     .toString('latin1')
@@ -59,14 +62,18 @@ function groupFor(file: Buffer, token: string): Group {
     const value = withoutTrailingBlanks(rest);
     if (agent) {
       if (!inAgents) current = new Set();
+      if (!inAgents || followsDelay) delayed = new Set();
       inAgents = true;
+      followsDelay = false;
       const name = /^\*(?:\s|$)/.test(value) ? '*' : tokenOf(value);
       if (name !== '*' && (name !== token || !name)) continue;
       if (!groups.has(name)) groups.set(name, { rules: [], crawlDelay: 0 });
       current.add(groups.get(name) as Group);
+      delayed.add(groups.get(name) as Group);
     } else if (delay) {
       const seconds = Number.parseFloat(value) || 0;
-      for (const group of current) group.crawlDelay = Math.max(group.crawlDelay, seconds * 1000);
+      followsDelay = true;
+      for (const group of delayed) group.crawlDelay = Math.max(group.crawlDelay, seconds * 1000);
     } else if (allow || disallow) {
       inAgents = false;
       if (value) for (const group of current) group.rules.push(ruleOf(value, allow !== undefined));

@@ -1,16 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { now } from '../base/clock.js';
-import type { MaybePromise } from '../core/contracts.js';
-import { failureIn, PageError, SkipError } from '../core/errors.js';
-import type { Answer, Outcome, Policy, PolicyContext } from '../engine/outcome.js';
+import type { Middleware, Next } from '../core/contracts.js';
+import { failureIn, FatalError, PageError, RetryLaterError, SkipError } from '../core/errors.js';
 import type { Page } from '../core/page.js';
-import type { RequestData } from '../core/request-data.js';
 import { Request } from '../core/request.js';
-import { answerOf } from '../engine/step.js';
-import type { HeadersPolicy } from './headers.js';
-import { type HostPaces, UNLIMITED } from './host-paces.js';
-import { nextHop, targetOf } from '../core/web/redirects.js';
-import { LONGEST_PAUSE, retryDelay } from '../engine/retries.js';
+import type { Task } from '../core/task.js';
+import { gapLeft, LONGEST_PAUSE, retryDelay } from '../core/web/backoff.js';
+import { byHost } from './by-host.js';
 import { RobotsRules } from './robots-rules.js';
 
 // RFC 9309 asks for at least 500 KiB and five redirects, and for a copy to be kept no longer than a day.
@@ -30,130 +26,104 @@ type Knowledge =
   | { kind: 'rules'; rules: RobotsRules; until: number }
   /** Another downloader, such as one with a proxy, may fare better. */
   | { kind: 'unavailable'; error: PageError; downloader: string | undefined; until: number }
-  /** Between two fetches. `hop` is where a redirect has led. */
-  | { kind: 'unread'; failures: number; hop?: RequestData; until: number };
+  /** Between two attempts. */
+  | { kind: 'unread'; failures: number; until: number };
 
 /**
- * Obeys robots.txt. The first request to an origin fetches the file, one hop or attempt for each turn that it is
- * given, so that politeness holds and nothing waits on a thread.
+ * Obeys robots.txt. The first request to an origin fetches the file, one attempt for each turn that it is given, so
+ * that politeness holds and no other request waits on a thread.
  */
-export class RobotsPolicy implements Policy {
+export class RobotsMiddleware implements Middleware {
   readonly #known = new LRUCache<string, Knowledge>({
     maxSize: CACHE_BYTES,
     sizeCalculation: (known) =>
       ENTRY_BYTES + (known.kind === 'rules' ? known.rules.size : known.kind === 'unavailable' ? 4 * ENTRY_BYTES : 0),
   });
   readonly #fetching = new Set<string>();
+  /** For each origin, the key of a request that was allowed and waits out a gap. It goes even if the rules are forgotten by then. */
+  readonly #allowed = byHost<string>();
 
-  constructor(
-    private readonly context: PolicyContext,
-    private readonly paces: HostPaces,
-    private readonly headers: HeadersPolicy,
-  ) {}
-
-  before(request: Request): MaybePromise<Outcome | undefined> {
+  intercept(request: Request, next: Next, task: Task): Promise<Page> {
     const { origin } = request.address;
-    if (pathOf(request) === '/robots.txt') return undefined;
+    if (pathOf(request) === '/robots.txt') return next(request);
     let known = this.#known.get(origin.href);
     if (known && !holdsFor(known, request)) known = undefined;
-    if (known && known.kind !== 'unread') return this.#judge(request, known);
-    if (request.data.cleared) return undefined;
-    if (this.#fetching.has(origin.href)) return { kind: 'later', request, delay: STEP_ASIDE };
-    return this.#learn(request, known ?? { kind: 'unread', failures: 0, until: Infinity });
+    if (known && known.kind !== 'unread') judge(request, known, task);
+    else if (this.#fetching.has(origin.href)) throw waiting(STEP_ASIDE);
+    else if (this.#allowed.get(origin.href) !== request.key)
+      return this.#learn(request, next, task, known?.failures ?? 0);
+    return next(request);
   }
 
-  #judge(request: Request, known: Exclude<Knowledge, { kind: 'unread' }>): Outcome | undefined {
-    const { href, origin } = request.address;
-    if (known.kind === 'unavailable') {
-      const { code, problem, status, cause } = known.error;
-      return {
-        kind: 'failed',
-        error: new PageError(code, href, `while reading robots.txt: ${problem}`, { status, cause }),
-      };
-    }
-    const gap = crawlDelayIn(known);
-    if (gap > 0) this.paces.limit(origin.host, 'robots', { gap, concurrency: Infinity });
-    if (known.rules.allows(pathOf(request))) return undefined;
-    return { kind: 'skipped', reason: 'robots', detail: `robots.txt disallows ${href}` };
-  }
-
-  async #learn(request: Request, unread: Knowledge & { kind: 'unread' }): Promise<Outcome | undefined> {
+  async #learn(request: Request, next: Next, task: Task, failures: number): Promise<Page> {
     const { origin } = request.address;
-    const site = this.context.task.getSite();
-    const fetch = this.#requestFor(request, unread.hop);
     // This request holds the host's one slot, so the host's other requests stay in the queue.
-    this.paces.limit(origin.host, 'robots', { gap: 0, concurrency: 1 });
+    task.delayHost(origin.host, { gap: 0, concurrency: 1 });
     this.#fetching.add(origin.href);
-    let known: Knowledge;
-    let answer: Answer | undefined;
-    try {
-      const page = await this.context.download(fetch);
-      answer = answerOf(page, 0);
-      known = this.#read(page, fetch, unread.failures);
-    } catch (thrown) {
-      if (thrown instanceof SkipError && !unread.hop) {
-        this.paces.limit(origin.host, 'robots', UNLIMITED);
-        return {
-          kind: 'skipped',
-          reason: thrown.reason,
-          detail: thrown.message.replace(fetch.getUrl(), () => request.address.href),
-        };
-      }
-      // A redirect to where the crawl may not go leaves the site with no robots.txt that can be read.
-      known =
-        thrown instanceof SkipError
-          ? allowing(NO_RULES)
-          : this.#failed(failureIn('downloader', fetch.getUrl(), thrown), fetch, unread.failures);
-    } finally {
+    const known = await read(request, task, failures).finally(() => {
       this.#fetching.delete(origin.href);
+      task.delayHost(origin.host, { concurrency: Infinity });
+    });
+    if (!known) {
+      // If the page is not refused for the same reason, robots.txt redirects to where the crawl may not go.
+      const page = await next(request);
+      this.#known.set(origin.href, allowing(NO_RULES));
+      return page;
     }
     this.#known.set(origin.href, known);
-    const isRetry = known.kind === 'unread' && known.failures > unread.failures;
-    const gap = Math.max(site.getSleepTime(), crawlDelayIn(known));
-    const rest = gap - (now() - (answer?.sentAt ?? now()));
-    this.paces.limit(origin.host, 'robots', { gap: crawlDelayIn(known), concurrency: Infinity });
-    this.paces.pause(origin.host, Math.max(rest, isRetry ? retryDelay(site, unread.failures, answer) : 0));
-    if (unread.hop) this.paces.pause(fetch.address.origin.host, rest);
-    if (known.kind === 'unread') return { kind: 'later', request, delay: 0, counter: isRetry ? 'retries' : undefined };
-    const verdict = this.#judge(request, known);
-    if (verdict || gap === 0) return verdict;
-    request.data.cleared = true;
-    return { kind: 'later', request, delay: 0 };
+    if (known.kind === 'unread') throw waiting(0);
+    judge(request, known, task);
+    if (Math.max(task.getSite().getSleepTime(), crawlDelayIn(known)) === 0) return next(request);
+    this.#allowed.set(origin.href, request.key);
+    throw waiting(0);
   }
+}
 
-  #requestFor({ address, data }: Request, hop: RequestData | undefined): Request {
-    const { downloader, startedPrivate } = data;
-    const url = `${address.origin.href}/robots.txt`;
-    const fetch = new Request(hop ?? { url, extras: {}, binary: true, downloader, startedPrivate });
-    fetch.transfer = { firstBytes: MAX_BYTES };
-    this.headers.before(fetch);
-    return fetch;
+/** Throws unless the request may go. */
+function judge(request: Request, known: Exclude<Knowledge, { kind: 'unread' }>, task: Task): void {
+  const { href, origin } = request.address;
+  if (known.kind === 'unavailable') {
+    const { code, problem, status, cause } = known.error;
+    throw new PageError(code, href, `while reading robots.txt: ${problem}`, { status, cause });
   }
+  const gap = crawlDelayIn(known);
+  if (gap > 0) task.delayHost(origin.host, { gap });
+  if (!known.rules.allows(pathOf(request))) throw new SkipError('robots', `robots.txt disallows ${href}`);
+}
 
-  #read(page: Page, fetch: Request, failures: number): Knowledge {
+/** One attempt at the robots.txt of a request's origin. Undefined if it was skipped. */
+async function read({ address, data }: Request, task: Task, failures: number): Promise<Knowledge | undefined> {
+  const { downloader, startedPrivate } = data;
+  const site = task.getSite();
+  const url = `${address.origin.href}/robots.txt`;
+  const request = new Request({ url, extras: {}, binary: true, downloader, startedPrivate });
+  request.transfer = { firstBytes: MAX_BYTES, maxRedirects: MAX_HOPS };
+  let page: Page | undefined;
+  try {
+    page = await task.fetch(request);
     const status = page.getStatusCode();
-    if (status >= 500 || status === 429) {
-      const problem = `it answered ${status}, so nothing on this host may be fetched for now`;
-      return this.#failed(
-        new PageError('ROBOTS_UNAVAILABLE', fetch.getUrl(), problem, { status, retryable: true }),
-        fetch,
-        failures,
-      );
+    if (status < 300) {
+      const known = allowing(new RobotsRules(wholeLines(page.getBytes()), site.getUserAgent()));
+      task.delayHost(address.origin.host, { pause: gapLeft(crawlDelayIn(known), page) });
+      return known;
     }
-    if (status < 300)
-      return allowing(new RobotsRules(wholeLines(page.getBytes()), this.context.task.getSite().getUserAgent()));
-    const location = status < 400 ? page.getHeader('location') : undefined;
-    const target = location && targetOf(location, fetch.address.href);
-    if (!target || (fetch.data.redirects?.length ?? 0) >= MAX_HOPS) return allowing(NO_RULES);
-    fetch.data.startedPrivate ??= page.init.privateAddress ?? false;
-    return { kind: 'unread', failures, hop: nextHop(fetch, status, target).data, until: Infinity };
+    if (status < 500 && status !== 429) return allowing(NO_RULES);
+    const problem = `it answered ${status}, so nothing on this host may be fetched for now`;
+    throw new PageError('ROBOTS_UNAVAILABLE', url, problem, { status, retryable: true });
+  } catch (thrown) {
+    if (thrown instanceof SkipError) return undefined;
+    if (thrown instanceof FatalError || (thrown instanceof RetryLaterError && !thrown.spendsRetry)) throw thrown;
+    const error = failureIn('middleware', url, thrown);
+    if (error.code === 'TOO_MANY_REDIRECTS' || error.code === 'BAD_REDIRECT') return allowing(NO_RULES);
+    if (!error.retryable || failures >= site.getRetryTimes())
+      return { kind: 'unavailable', error, downloader, until: now() + FAILURE_LASTS };
+    task.delayHost(address.origin.host, { pause: Math.max(site.getSleepTime(), retryDelay(site, failures, page)) });
+    return { kind: 'unread', failures: failures + 1, until: Infinity };
   }
+}
 
-  #failed(error: PageError, fetch: Request, failures: number): Knowledge {
-    const mayRetry = error.retryable && failures < this.context.task.getSite().getRetryTimes();
-    if (mayRetry) return { kind: 'unread', failures: failures + 1, until: Infinity };
-    return { kind: 'unavailable', error, downloader: fetch.data.downloader, until: now() + FAILURE_LASTS };
-  }
+function waiting(delay: number): RetryLaterError {
+  return new RetryLaterError('waiting for robots.txt', { delay, spendsRetry: false });
 }
 
 function holdsFor(known: Knowledge, request: Request): boolean {

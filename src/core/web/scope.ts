@@ -3,9 +3,13 @@ import { UsageError } from '../errors.js';
 import type { RequestData } from '../request-data.js';
 import type { Site, SiteSettings } from '../site.js';
 
-/** Whether a Site's header is harmless enough to go to every host. */
-export function goesEverywhere(header: string): boolean {
-  return header === 'accept' || header.startsWith('accept-');
+/** Whether a header, by its lower-case name, is harmless enough to go to every host. */
+export function isPublicHeader(name: string): boolean {
+  return name === 'user-agent' || name === 'accept' || name.startsWith('accept-');
+}
+
+export function publicHeadersOf(headers: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => isPublicHeader(name)));
 }
 
 /** Whether `hostname` is `domain` or one of its subdomains. */
@@ -18,6 +22,7 @@ export class Scope {
   readonly #settings: SiteSettings;
   readonly #startSites = new Set<string>();
   readonly #credentials = new Map<string, string>();
+  readonly #homePorts = new Set<string>();
   #homeSite: string | undefined;
   /** Whether every start URL at home was https. Undefined until there is one. */
   #homeIsSecure: boolean | undefined;
@@ -27,7 +32,7 @@ export class Scope {
     this.#settings = site.settings;
     for (const start of starts) this.addStart(start);
     const { domain, headers, cookies } = site.settings;
-    const hasSecrets = !Object.keys(headers).every(goesEverywhere) || cookies.some((cookie) => !cookie.domain);
+    const hasSecrets = !Object.keys(headers).every(isPublicHeader) || cookies.some((cookie) => !cookie.domain);
     if (!hasSecrets || domain || this.#startSites.size === 1) return;
     const [first, second] = this.#startSites;
     const problem = first ? `the start URLs span several sites (${first}, ${second})` : 'there is no start URL yet';
@@ -40,6 +45,7 @@ export class Scope {
   addStart({ origin, credentials }: Address): void {
     this.#startSites.add(origin.site);
     this.#homeSite ??= origin.site;
+    if (origin.site === this.#homeSite) this.#homePorts.add(portOf(origin));
     if (this.#isHomeName(origin)) this.#homeIsSecure = (this.#homeIsSecure ?? true) && origin.secure;
     if (credentials) this.#credentials.set(origin.href, credentials);
   }
@@ -68,12 +74,12 @@ export class Scope {
 
   #isHomeName(origin: Origin): boolean {
     const { domain } = this.#settings;
-    if (!domain) return origin.site === this.#homeSite;
+    if (!domain) return origin.site === this.#homeSite && this.#homePorts.has(portOf(origin));
     return isWithin(origin.hostname, domain) || `www.${origin.site}` === domain;
   }
 }
 
-/** Whether a header, by its lower-case name, may go to any host. */
-export function isPublicHeader(name: string): boolean {
-  return name === 'user-agent' || goesEverywhere(name);
+/** Empty for the scheme's own port, so that http on 80 and https on 443 count as one. */
+function portOf({ host, hostname }: Origin): string {
+  return host.slice(hostname.length);
 }

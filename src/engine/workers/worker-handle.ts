@@ -1,10 +1,10 @@
 import { Worker } from 'node:worker_threads';
-import type { Logger } from '../../core/logger.js';
-import type { Outcome } from '../outcome.js';
+import type { Page } from '../../core/page.js';
+import type { Result } from '../result.js';
 import { ownFile } from '../../base/own-package.js';
 import { Request } from '../../core/request.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
-import { type FromWorker, type Job, type ToWorker, unpackOutcome, type WorkerSetup } from './messages.js';
+import { type FromWorker, type Job, type ToWorker, unpackResult, type WorkerSetup } from './messages.js';
 
 /** What a processor in a worker may ask of the spider that it works for. */
 export interface Parent {
@@ -14,7 +14,7 @@ export interface Parent {
 
 interface Waiting {
   request: Request;
-  resolve: (outcome: Outcome) => void;
+  resolve: (result: Result) => void;
   reject: (error: unknown) => void;
 }
 
@@ -30,7 +30,7 @@ export class WorkerHandle {
   #lastId = 0;
   #failure: SilklineError | undefined;
 
-  constructor(setup: WorkerSetup, parent: Parent, logger: Logger) {
+  constructor(setup: WorkerSetup, parent: Parent) {
     const worker = (this.#worker = new Worker(ownFile('dist/engine/workers/worker.js'), {
       workerData: { silkline: setup },
     }));
@@ -43,8 +43,7 @@ export class WorkerHandle {
       worker.on('error', (error) => died(`crashed: ${messageOf(error)}`, error));
       worker.on('exit', (code) => died(`exited with code ${code}`));
       worker.on('message', (message: FromWorker) => {
-        if (message.kind === 'done') for (const [id, outcome] of message.results) this.#settle(id, outcome);
-        else if (message.kind === 'log') logger[message.level](message.message);
+        if (message.kind === 'done') for (const [id, result] of message.results) this.#settle(id, result);
         else if (message.kind === 'add') parent.add(message.requests.map((data) => new Request(data)));
         else if (message.kind === 'stop') parent.stop();
         else if (message.kind === 'unusable') reject(new SilklineError(message.code, message.message));
@@ -61,17 +60,19 @@ export class WorkerHandle {
   }
 
   /** Rejects if the worker dies. Jobs of one turn of the event loop go in one message. */
-  run(request: Request, downloaded?: Job['downloaded']): Promise<Outcome> {
+  run(page: Page): Promise<Result> {
     if (this.#failure) return Promise.reject(this.#failure);
     const id = ++this.#lastId;
+    const request = page.getRequest();
+    const { site: _site, ...init } = page.init;
     const { data, revisit, siteHeaders } = request;
-    if (this.#outbox.push({ id, data, revisit, siteHeaders, downloaded }) === 1) process.nextTick(this.#send);
+    if (this.#outbox.push({ id, data, revisit, siteHeaders, init }) === 1) process.nextTick(this.#send);
     return new Promise((resolve, reject) => this.#waiting.set(id, { request, resolve, reject }));
   }
 
-  /** A worker that is at work ends by itself, so that what it has printed is not lost. */
+  /** An idle worker ends by itself, so that what it has printed is not lost. One that still has a page is stuck in it. */
   async close(): Promise<void> {
-    if (this.isReady) this.#worker.postMessage('close' satisfies ToWorker);
+    if (this.isReady && this.load === 0) this.#worker.postMessage('close' satisfies ToWorker);
     else void this.#worker.terminate();
     await this.#exited;
   }
@@ -81,10 +82,10 @@ export class WorkerHandle {
     this.#outbox = [];
   };
 
-  #settle(id: number, outcome: Parameters<typeof unpackOutcome>[0]): void {
+  #settle(id: number, result: Parameters<typeof unpackResult>[0]): void {
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
-    waiting?.resolve(unpackOutcome(outcome, waiting.request));
+    waiting?.resolve(unpackResult(result, waiting.request));
   }
 
   #fail(failure: SilklineError): void {

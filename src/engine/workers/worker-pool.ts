@@ -2,16 +2,14 @@ import { isAbsolute, resolve } from 'node:path';
 import { performance } from 'node:perf_hooks';
 import { pathToFileURL } from 'node:url';
 import { badValue, checkInteger, checkOptionNames } from '../../core/checks.js';
-import { failureIn } from '../../core/errors.js';
-import type { Outcome, Step } from '../outcome.js';
+import type { Page } from '../../core/page.js';
+import { type Result, resultOfThrow } from '../result.js';
 import { checkStorable } from '../../core/request-data.js';
-import type { Request } from '../../core/request.js';
-import { createStep, type DownloaderFor } from '../step.js';
+import type { Processing } from '../process-page.js';
 import type { Task } from '../../core/task.js';
-import type { Job } from './messages.js';
 import { type Parent, WorkerHandle } from './worker-handle.js';
 
-/** How to spread downloading, parsing and processing over worker threads. */
+/** How to spread decoding, parsing and processing over worker threads. */
 export interface WorkerOptions {
   /** Worker threads to start. They share the spider's `thread(n)` requests in flight. */
   count: number;
@@ -48,15 +46,12 @@ export interface PoolParts {
   task: Task;
   parent: Parent;
   countQueued: () => Promise<number>;
-  /** The whole step on this thread. */
-  localStep: Step;
-  downloaderFor: DownloaderFor;
-  /** Whether a request's downloader is the built-in one, which a worker can make for itself. */
-  isPortable: (request: Request) => boolean;
+  /** Processing on this thread. */
+  local: Processing;
 }
 
-/** A step that runs on the least loaded worker thread. A downloader that the user has set stays on the main thread. */
-export class WorkerPool {
+/** Gives each page to the least loaded worker thread. */
+export class WorkerPool implements Processing {
   #workers: WorkerHandle[] = [];
   #localLoad = 0;
   #pages = 0;
@@ -64,34 +59,34 @@ export class WorkerPool {
   #heavy = NO_LOOKS;
   #isClosed = false;
   #lastLook = performance.eventLoopUtilization();
-  readonly #downloadHere: Step;
 
   constructor(
     private readonly options: WorkerOptions,
     private readonly parts: PoolParts,
-  ) {
-    this.#downloadHere = createStep(parts.downloaderFor, parts.task, (page, answer) => {
-      const { site: _site, ...init } = page.init;
-      return this.#send(this.#leastLoaded() as WorkerHandle, page.getRequest(), { init, answer });
-    });
-  }
+  ) {}
 
   /** Rejects if the module cannot be loaded. */
   async open(): Promise<void> {
     if (!this.options.whenBusy) await this.#start();
   }
 
-  readonly step: Step = (request) => {
+  process(page: Page): Promise<Result> {
     const { whenBusy } = this.options;
     if (whenBusy && this.#workers.length === 0 && ++this.#pages % PAGES_BETWEEN_LOOKS === 0) {
       // The main thread can do the work alone, so workers that fail to start cost only speed.
       this.#startIfWorthIt().catch((error: Error) => this.parts.task.getLogger().debug(error.message));
     }
     const worker = this.#leastLoaded();
-    if (!worker) return this.parts.localStep(request);
-    if (whenBusy && this.#localLoad < worker.load) return this.#stepHere(request);
-    return this.parts.isPortable(request) ? this.#send(worker, request) : this.#downloadHere(request);
-  };
+    if (!worker) return this.parts.local.process(page);
+    if (whenBusy && this.#localLoad < worker.load) return this.#processHere(page);
+    const { data, address } = page.getRequest();
+    try {
+      checkStorable(data);
+    } catch (error) {
+      return Promise.resolve(resultOfThrow('processor', address.href, error));
+    }
+    return worker.run(page);
+  }
 
   async close(): Promise<void> {
     this.#isClosed = true;
@@ -101,8 +96,8 @@ export class WorkerPool {
   async #start(): Promise<void> {
     const { count, module, args = [] } = this.options;
     const { task, parent } = this.parts;
-    const setup = { module: String(module), args, uuid: task.getUUID(), settings: task.getSite().settings };
-    this.#workers = Array.from({ length: count }, () => new WorkerHandle(setup, parent, task.getLogger()));
+    const setup = { module: String(module), args, settings: task.getSite().settings };
+    this.#workers = Array.from({ length: count }, () => new WorkerHandle(setup, parent));
     await Promise.all(this.#workers.map((worker) => worker.ready));
   }
 
@@ -128,21 +123,12 @@ export class WorkerPool {
     return best;
   }
 
-  async #stepHere(request: Request): Promise<Outcome> {
+  async #processHere(page: Page): Promise<Result> {
     this.#localLoad++;
     try {
-      return await this.parts.localStep(request);
+      return await this.parts.local.process(page);
     } finally {
       this.#localLoad--;
     }
-  }
-
-  #send(worker: WorkerHandle, request: Request, downloaded?: Job['downloaded']): Promise<Outcome> {
-    try {
-      checkStorable(request.data);
-    } catch (error) {
-      return Promise.resolve({ kind: 'failed', error: failureIn('processor', request.address.href, error) });
-    }
-    return worker.run(request, downloaded);
   }
 }

@@ -1,40 +1,36 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { failureIn } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
-import type { Outcome } from '../outcome.js';
+import { type Result, resultOfThrow } from '../result.js';
 import { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
-import { createStep, processWith } from '../step.js';
-import { Task } from '../../core/task.js';
-import { Downloaders } from '../../downloader/downloaders.js';
+import { processPage } from '../process-page.js';
 import { loadSpider } from '../../loader/load-spider.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
 import {
   type FromWorker,
   type Job,
-  type PackedOutcome,
-  packOutcome,
+  type PackedResult,
+  packResult,
   type ToWorker,
   type WorkerSetup,
 } from './messages.js';
 
-// The entry point of a worker thread: it loads the user's module, then runs the steps that it is sent.
+// The entry point of a worker thread: it loads the user's module, then processes the pages that it is sent.
 
 const port = parentPort as MessagePort;
 const post = (message: FromWorker): void => port.postMessage(message);
 
 /** Results wait for the end of the event loop's turn, but no longer than this many, so that more jobs can be on their way. */
 const RESULTS_A_MESSAGE = 6;
-let results: [id: number, outcome: PackedOutcome, url: string][] = [];
+let results: [id: number, result: PackedResult, url: string][] = [];
 
-function failure(url: string, error: unknown): PackedOutcome {
-  return packOutcome({ kind: 'failed', error: failureIn('processor', url, error) }, 0);
+function failure(url: string, error: unknown): PackedResult {
+  return packResult(resultOfThrow('processor', url, error), 0);
 }
 
-function finish(job: Job, outcome: Outcome): void {
-  let packed: PackedOutcome;
+function finish(job: Job, result: Result): void {
+  let packed: PackedResult;
   try {
-    packed = packOutcome(outcome, (job.data.extras.depth as number) + 1);
+    packed = packResult(result, (job.data.extras.depth as number) + 1);
   } catch (error) {
     packed = failure(job.data.url, error);
   }
@@ -52,14 +48,14 @@ function send(): void {
 /** An item that cannot be cloned, such as one that holds a function, fails its own page only. */
 function sendBatch(batch: typeof results): void {
   try {
-    post({ kind: 'done', results: batch.map(([id, outcome]) => [id, outcome]) });
+    post({ kind: 'done', results: batch.map(([id, result]) => [id, result]) });
   } catch (error) {
     if (batch.length > 1) for (const result of batch) sendBatch([result]);
     else post({ kind: 'done', results: [[batch[0][0], failure(batch[0][2], error)]] });
   }
 }
 
-async function work({ module, args, uuid, settings }: WorkerSetup): Promise<void> {
+async function work({ module, args, settings }: WorkerSetup): Promise<void> {
   const spider = await loadSpider(new URL(module), args);
   const processor = spider.workFor({
     add: (requests) => post({ kind: 'add', requests: requests.map(({ data }) => data) }),
@@ -67,23 +63,13 @@ async function work({ module, args, uuid, settings }: WorkerSetup): Promise<void
   });
   const site = spider.getSite();
   Object.assign(site.settings, settings);
-  const log = (level: keyof Logger) => (message: string) => post({ kind: 'log', level, message });
-  const logger = { error: log('error'), warn: log('warn'), info: log('info'), debug: log('debug') };
-  const downloaders = new Downloaders();
-  const processPage = processWith(processor);
-  const step = createStep((request) => downloaders.find(request), new Task({ site, uuid, logger }), processPage);
-
   port.on('message', (message: ToWorker) => {
     if (message === 'close') process.exit(0);
     for (const job of message) {
       const request = new Request(job.data);
       request.revisit = job.revisit;
       request.siteHeaders = job.siteHeaders;
-      const { downloaded } = job;
-      const outcome = downloaded
-        ? processPage(new Page(request, { ...downloaded.init, site }), downloaded.answer)
-        : step(request);
-      void outcome.then((result) => finish(job, result));
+      void processPage(processor, new Page(request, { ...job.init, site })).then((result) => finish(job, result));
     }
   });
   post({ kind: 'ready' });

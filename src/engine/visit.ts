@@ -1,0 +1,136 @@
+import { now } from '../base/clock.js';
+import { BlockedError, FatalError, type PageError, RetryLaterError } from '../core/errors.js';
+import { Page } from '../core/page.js';
+import type { Request } from '../core/request.js';
+import { showUrl } from '../core/web/address.js';
+import { followRedirect, locationOf, targetOf } from '../core/web/redirects.js';
+import { isAccepted } from '../core/web/status.js';
+import { Attempt, type Chain } from './chain.js';
+import { deliver, type DeliveryParts, passOnGuard } from './delivery.js';
+import { type Ending, failedEnding } from './ending.js';
+import { keepTarget, type Processing } from './process-page.js';
+import type { Reporter } from './reporter.js';
+import { type Result, resultOfThrow } from './result.js';
+import { finalError, retryOf, statusError } from './retries.js';
+
+export interface VisitParts extends DeliveryParts {
+  chain: Chain;
+  processing: Processing;
+  reporter: Reporter;
+}
+
+/** One turn of a polled request: through the middleware and the processor, then to the pipelines or back to the queue. */
+export class Visit {
+  /** What the visit waits for, and since when. */
+  stage: 'download' | 'processor' | 'pipeline' = 'download';
+  since = now();
+  /** Set when a crawl that is stopping waits no longer. The request stays queued. */
+  isAbandoned = false;
+  readonly #attempt = new Attempt();
+  #page: Page | undefined;
+
+  constructor(
+    readonly request: Request,
+    private readonly parts: VisitParts,
+  ) {}
+
+  /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
+  async run(): Promise<Ending | undefined> {
+    const result = await this.#fetchAndProcess();
+    if (this.isAbandoned) return undefined;
+    switch (result.kind) {
+      case 'processed':
+        this.#enter('pipeline');
+        return await deliver(this.#page as Page, result, this.parts);
+      case 'redirect':
+        return await this.#redirect(result.location, result.status);
+      case 'skipped':
+        return this.#skip(result.reason, result.detail);
+      case 'failed':
+        return await this.#retryOrFail(result.error);
+    }
+  }
+
+  async #fetchAndProcess(): Promise<Result> {
+    const { request } = this;
+    const { chain, processing, task } = this.parts;
+    const site = task.getSite();
+    const url = request.address.href;
+    const restoreTarget = keepTarget(request);
+    let page: Page;
+    try {
+      page = await chain.send(request, this.#attempt);
+    } catch (thrown) {
+      if (thrown instanceof FatalError) throw thrown;
+      return resultOfThrow('middleware', url, thrown);
+    } finally {
+      restoreTarget();
+      this.#releaseHost();
+    }
+    // The answer to a changed clone is still the page that was asked for.
+    if (page.getRequest() !== request || !page.init.site) page = new Page(request, { site, ...page.init });
+    this.#page = page;
+    const status = page.getStatusCode();
+    const isForProcessor = isAccepted(status, request, site.settings);
+    const location = isForProcessor ? undefined : locationOf(page);
+    if (!isForProcessor && location === undefined) return { kind: 'failed', error: statusError(page) };
+    const { downloaded } = this.#attempt;
+    if (downloaded) request.data.startedPrivate ??= downloaded.init.privateAddress ?? false;
+    if (location !== undefined) return { kind: 'redirect', location, status };
+
+    this.#enter('processor');
+    const result = await processing.process(page);
+    const refusal = result.kind === 'failed' && result.error.cause;
+    if (refusal instanceof RetryLaterError) await this.#attempt.discard(refusal);
+    return result;
+  }
+
+  async #redirect(location: string, status: number): Promise<Ending | undefined> {
+    const { request } = this;
+    const { scheduler, scope, counters, task } = this.parts;
+    const { href, origin } = request.address;
+    const target = targetOf(location, href);
+    const refusal = target && scope.refusal(origin, target, request.data);
+    if (refusal) return this.#skip(refusal, `${href} redirects to ${showUrl(target.href)}`);
+    let hop: Request;
+    try {
+      hop = followRedirect(request, status, location, task.getSite().settings.maxRedirects);
+    } catch (error) {
+      return failedEnding(request, finalError(request, error as PageError));
+    }
+    passOnGuard(request, hop);
+    counters.count('redirects');
+    await scheduler.putBack(hop, 0);
+    return undefined;
+  }
+
+  async #retryOrFail(error: PageError): Promise<Ending | undefined> {
+    const { request } = this;
+    const { scheduler, counters, task } = this.parts;
+    const { downloaded, reachedDownloader } = this.#attempt;
+    if (error.cause instanceof BlockedError) counters.countBlock(request.address.origin.host, downloaded?.init.proxy);
+    const page = this.#page ?? downloaded;
+    const retry = retryOf(request, error, { site: task.getSite(), page, wasHeldBack: !page && !reachedDownloader });
+    if (!retry) return failedEnding(request, finalError(request, error));
+    if (!retry.isFree) counters.count('retries');
+    await scheduler.putBack(retry.request, retry.delay);
+    return undefined;
+  }
+
+  #skip(reason: string, detail: string): Ending {
+    this.parts.reporter.skipped(this.request, reason, detail);
+    return { ack: { request: this.request, result: 'skipped', reason } };
+  }
+
+  #enter(stage: Visit['stage']): void {
+    this.stage = stage;
+    this.since = now();
+  }
+
+  #releaseHost(): void {
+    const { reachedDownloader, downloaded } = this.#attempt;
+    const sentAt = reachedDownloader ? downloaded?.init.sentAt : -Infinity;
+    if (!this.isAbandoned)
+      this.parts.scheduler.release(this.request, sentAt === undefined ? undefined : now() - sentAt);
+  }
+}

@@ -1,0 +1,53 @@
+import type { Middleware, Next } from '../core/contracts.js';
+import { BlockedError } from '../core/errors.js';
+import type { Page } from '../core/page.js';
+import { joinCookies, type Request } from '../core/request.js';
+import type { SiteSettings } from '../core/site.js';
+import type { Task } from '../core/task.js';
+import { isWithin, type Scope } from '../core/web/scope.js';
+
+/** Gives each attempt the cookies that are meant for its URL, and keeps those that come back. */
+export class CookieMiddleware implements Middleware {
+  /** For each answer that set cookies, how to undo them. */
+  readonly #undo = new WeakMap<Page, () => void>();
+
+  constructor(private readonly scope: Scope) {}
+
+  async intercept(request: Request, next: Next, task: Task): Promise<Page> {
+    const { settings } = task.getSite();
+    const jar = settings.disableCookieManagement ? undefined : task.getCookies();
+    const { href, origin } = request.address;
+    // A clone that a middleware has sent to another origin gets none.
+    if (origin.href === (request.transfer?.queued ?? request).address.origin.href) {
+      const stored = jar?.headerFor(href);
+      const given = this.#givenCookies(request, settings);
+      if (stored || given || request.siteHeaders.cookie) {
+        const { cookie: _, ...others } = request.siteHeaders;
+        const cookie = joinCookies([stored, given]);
+        request.siteHeaders = cookie ? { ...others, cookie } : others;
+      }
+    }
+    const page = await next(request);
+    const lines = page.getHeaders()['set-cookie'];
+    if (jar && lines && !this.#undo.has(page)) this.#undo.set(page, jar.store(href, [lines].flat()));
+    return page;
+  }
+
+  discard(page: Page, error: unknown): void {
+    if (error instanceof BlockedError) this.#undo.get(page)?.();
+  }
+
+  /** The Site's cookies, and its Cookie header. */
+  #givenCookies({ address: { origin }, data }: Request, { cookies, headers }: SiteSettings): string {
+    if (cookies.length === 0 && !headers.cookie) return '';
+    const isHome = this.scope.isHome(origin);
+    const isDowngrade =
+      !origin.secure &&
+      !isHome &&
+      (this.scope.isHome({ ...origin, secure: true }) || data.redirects?.some(({ url }) => url.startsWith('https:')));
+    const pairs = cookies
+      .filter(({ domain }) => (domain ? isWithin(origin.hostname, domain) && !isDowngrade : isHome))
+      .map(({ name, value }) => `${name}=${value}`);
+    return joinCookies([pairs.join('; '), isHome ? headers.cookie : undefined]);
+  }
+}
