@@ -24,7 +24,12 @@ function fail(error: unknown): void {
 process.stdout.on('error', () => {});
 process.stderr.on('error', () => {});
 process.on('uncaughtException', fail);
-process.on('beforeExit', () => fail('the crawl cannot go on: it waits for a promise that nothing will settle'));
+// The first time that Node has nothing left to do, a running crawl names the page that it is stuck on.
+process.once('beforeExit', () =>
+  setImmediate(() =>
+    process.once('beforeExit', () => fail('the crawl cannot go on: it waits for a promise that nothing will settle')),
+  ),
+);
 if (terminal.isJson) process.removeAllListeners('warning').on('warning', ({ message }) => terminal.note(message));
 
 runProgram(args, terminal).then(exit, fail);

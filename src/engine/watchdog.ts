@@ -37,7 +37,7 @@ export class Watchdog {
   static readonly #failAll = (): void => {
     for (const watchdog of Watchdog.#open) {
       for (const visit of watchdog.visits) {
-        const message = watchdog.#warn(visit, 'and waits for something that can no longer happen');
+        const message = `${maskSecrets(visit.request.address.href)}: the ${visit.stage} waits for a promise that nothing will settle`;
         watchdog.abandon(visit, new FatalError('STALLED', message));
       }
     }
@@ -58,10 +58,9 @@ export class Watchdog {
     }
   }
 
-  #warn({ request, stage, since }: Visit, consequence: string): string {
+  #warn({ request, stage, since }: Visit, consequence: string): void {
     const url = maskSecrets(request.address.href);
     const message = `${url}: the ${stage} has not returned after ${Math.round((now() - since) / 1000)} s, ${consequence}`;
     this.task.getLogger().warn(message, { url, code: 'STALLED' });
-    return message;
   }
 }
