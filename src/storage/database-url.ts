@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UsageError } from '../core/errors.js';
+import { takeTls, type Tls } from './url-parameters.js';
 
 export type DialectName = 'sqlite' | 'postgres' | 'mysql';
 
@@ -10,6 +11,8 @@ export interface DatabaseUrl {
   target: string;
   /** What messages call the database. */
   label: string;
+  /** False for plain text; absent if the URL does not say. */
+  tls?: Tls | false;
 }
 
 const DIALECTS = new Map<string | undefined, DialectName>([
@@ -33,14 +36,17 @@ export function parseDatabaseUrl(text: string): DatabaseUrl {
       `the database URL must be like ${scheme}://user:password@host:port/name; percent-encode any / ? # or % in the password`,
     );
   }
+  const tls = takeTls(url, dialect);
   return {
     dialect,
+    tls,
     target: url.href,
     label: `${scheme}://${url.username && `${url.username}@`}${url.host}${url.pathname}`,
   };
 }
 
 function sqliteUrl(rest: string): DatabaseUrl {
+  if (/\?\w+=/.test(rest)) throw new UsageError('a SQLite database URL takes no parameters, only a file');
   const name = rest.startsWith('///') ? fileURLToPath(`file:${rest}`) : rest.replace(/^\/\//, '');
   if (name === '') throw new UsageError('the database URL names no file; write it like sqlite:items.db');
   const target = name === ':memory:' ? name : resolve(name);

@@ -61,6 +61,7 @@ export class Database {
   /** Closes the connections that are not in use. The database may be used again afterwards. */
   async close(): Promise<void> {
     await Promise.all(this.#idle.splice(0).map((session) => session.close()));
+    await (await this.#driver)?.driver.afterClose?.();
   }
 
   async #use<T>(work: (session: Session) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { SilklineError } from '../base/errors.js';
+import type { DatabaseUrl } from './database-url.js';
 
 /** A row of a result, by column name. */
 export type SqlRow = Record<string, unknown>;
@@ -35,7 +36,7 @@ export interface Connection {
 /** What differs between databases, short of their SQL. */
 export interface Driver {
   maxConnections: number;
-  create(target: string): Connection;
+  create(url: DatabaseUrl): Connection;
   /** The marker of the nth value in a statement, counted from 1. */
   placeholder(nth: number): string;
   /** Opens a transaction that the server rolls back if its client is silent for `timeout`, as a frozen one is. */
@@ -43,6 +44,8 @@ export interface Driver {
   /** Undoes what `begin` did to the connection. */
   afterTransaction: string[];
   troubleOf(error: unknown): Trouble;
+  /** Resolves once closed connections hold nothing open. */
+  afterClose?(): Promise<void>;
 }
 
 /** Whether an error comes from the network rather than from a server's answer. */

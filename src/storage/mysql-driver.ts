@@ -1,10 +1,14 @@
 import { once } from 'node:events';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import mysql from 'mysql2';
+import type { DatabaseUrl } from './database-url.js';
 import { type Connection, type Driver, isNetworkError, type SqlRow } from './driver.js';
+import { tlsOptionsOf } from './url-parameters.js';
 
 /** Too many connections, shutting down, a network fault, a lock wait, killed, and closed as idle. */
 const AWAY = new Set([1040, 1053, 1158, 1159, 1160, 1161, 1205, 1927, 4031]);
+/** What the old primary, or a node that is out of its cluster, answers during a failover. */
+const READ_ONLY = new Set([1047, 1290, 1792, 1836]);
 /** Faults of a row or of its field names whose SQLSTATE does not say so. */
 const DATA = new Set([1060, 1117, 1118, 1153, 1166, 1265, 1300, 1364, 1366, 1906, 3105, 3157, 3819]);
 const DUPLICATE = 1062;
@@ -13,12 +17,15 @@ const PACKET_TOO_LARGE = 1153;
 
 class MysqlConnection implements Connection {
   isLost = false;
+  readonly #socket = new Socket();
   readonly #connection: mysql.Connection;
   #maxPacket = Infinity;
 
-  constructor(uri: string) {
+  constructor({ target, tls }: DatabaseUrl) {
     this.#connection = mysql.createConnection({
-      uri,
+      uri: target,
+      stream: ({ config }: { config: mysql.ConnectionOptions }) => this.#dial(config),
+      ssl: tls ? { ...tlsOptionsOf(tls), verifyIdentity: tls.verify === 'identity' } : undefined,
       charset: 'utf8mb4',
       timezone: 'Z',
       supportBigNumbers: true,
@@ -56,8 +63,11 @@ class MysqlConnection implements Connection {
     this.#socket.destroy();
   }
 
-  get #socket(): Socket {
-    return (this.#connection as mysql.Connection & { stream: Socket }).stream;
+  #dial({ socketPath, host, port = 3306, enableKeepAlive, keepAliveInitialDelay }: mysql.ConnectionOptions): Socket {
+    if (socketPath) return this.#socket.connect(socketPath);
+    this.#socket.connect({ host, port }).setNoDelay().setKeepAlive(enableKeepAlive, keepAliveInitialDelay);
+    // mysql2 tells TLS no host for an IP address. Node then checks the certificate against `_host`, or "localhost".
+    return Object.assign(this.#socket, { _host: host });
   }
 
   /** The server answers a packet that is too large by hanging up, which would pass for an outage. */
@@ -81,7 +91,7 @@ function bindable(value: unknown): string | number | boolean | Date | Buffer | n
 
 export const driver: Driver = {
   maxConnections: 8,
-  create: (target) => new MysqlConnection(target),
+  create: (url) => new MysqlConnection(url),
   placeholder: () => '?',
   begin(timeout) {
     const seconds = Math.ceil(timeout / 1000);
@@ -90,7 +100,12 @@ export const driver: Driver = {
   afterTransaction: ['SET wait_timeout = DEFAULT, lock_wait_timeout = DEFAULT'],
   troubleOf(error) {
     const { errno = 0, sqlState = '', fatal, code = '' } = error as Partial<mysql.QueryError>;
-    if (AWAY.has(errno) || isNetworkError(error) || (fatal && /^(?:PROTOCOL_CONNECTION_LOST)?$/.test(code)))
+    if (
+      AWAY.has(errno) ||
+      READ_ONLY.has(errno) ||
+      isNetworkError(error) ||
+      (fatal && /^(?:PROTOCOL_CONNECTION_LOST)?$/.test(code))
+    )
       return 'away';
     if (errno === DEADLOCK) return 'conflict';
     if (errno === DUPLICATE) return 'duplicate';

@@ -20,10 +20,11 @@ export class Session implements Transaction {
     private readonly timeout: number,
   ) {}
 
-  static async open(driver: Driver, { target, label }: DatabaseUrl, timeout: number): Promise<Session> {
+  static async open(driver: Driver, url: DatabaseUrl, timeout: number): Promise<Session> {
+    const { label } = url;
     let session: Session | undefined;
     try {
-      session = new this(driver.create(target), driver, label, timeout);
+      session = new this(driver.create(url), driver, label, timeout);
       await session.#guard(session.connection.connect(), timeout);
       return session;
     } catch (error) {

@@ -1,9 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../base/errors.js';
 import { codeOf, type Connection, type Driver, exactInteger, type SqlRow } from './driver.js';
-import { isBusy, Sqlite, type SqliteValue } from './sqlite.js';
+import { isBusy, releaseClosedFiles, Sqlite, type SqliteValue } from './sqlite.js';
 
 const CACHE_KIB = 65_536;
 /** Each batch touches pages all over an index. The longer the log, the fewer times each is copied to the file. */
@@ -21,7 +20,8 @@ class SqliteConnection implements Connection {
     try {
       this.#sqlite = new Sqlite(this.path);
     } catch (cause) {
-      if (!messageOf(cause).startsWith('ConnectionFailed')) throw cause;
+      // An error with a code, such as a failure to load libsql, explains itself.
+      if (codeOf(cause)) throw cause;
       throw new Error('the file cannot be opened; check that it is not a folder, and that you may write there', {
         cause,
       });
@@ -85,10 +85,11 @@ function bindable(value: unknown): SqliteValue {
 
 export const driver: Driver = {
   maxConnections: 1,
-  create: (target) => new SqliteConnection(target),
+  create: ({ target }) => new SqliteConnection(target),
   placeholder: () => '?',
   begin: () => ['BEGIN IMMEDIATE'],
   afterTransaction: [],
+  afterClose: releaseClosedFiles,
   troubleOf(error) {
     const code = codeOf(error);
     if (/^SQLITE_CONSTRAINT_(?:UNIQUE|PRIMARYKEY)/.test(code)) return 'duplicate';

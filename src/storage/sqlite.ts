@@ -1,4 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import type Libsql from 'libsql';
 import { onFirstUse } from '../base/on-first-use.js';
 
@@ -10,6 +11,9 @@ export type SqliteValue = string | number | bigint | Buffer | null;
 /** Rows in one INSERT statement. */
 const ROWS_A_STATEMENT = 64;
 const KEPT_STATEMENTS = 500;
+
+/** Whether a closed connection may still have its file open. */
+let hasUncollected = false;
 
 export interface SqliteOptions {
   /** Creates a missing file so that only its owner can read it. SQLite gives its side files the same mode. */
@@ -27,6 +31,8 @@ export class Sqlite {
     if (isPrivate) createPrivately(path);
     const Database = libsql();
     this.#database = new Database(path, { timeout: busyTimeout });
+    // On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these two.
+    this.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');
   }
 
   get inTransaction(): boolean {
@@ -72,9 +78,10 @@ export class Sqlite {
     for (; from < rows.length; from++) this.run(one, rows[from]);
   }
 
-  /** libsql keeps a connection open until its statements are collected, so locks are given up here, by hand. */
+  /** Gives up every lock. The file itself stays open until `releaseClosedFiles`. */
   close(): void {
     if (this.inTransaction) this.exec('ROLLBACK');
+    hasUncollected ||= this.#statements.size > 0;
     this.#statements.clear();
     this.#database.close();
   }
@@ -88,6 +95,22 @@ export class Sqlite {
     }
     return statement;
   }
+}
+
+/**
+ * Resolves once no closed connection has its file open, so that Windows lets the file be moved or deleted. libsql has
+ * no call that finalises a statement, and keeps the file open until the garbage collector has taken every one.
+ */
+export async function releaseClosedFiles(): Promise<void> {
+  if (!hasUncollected) return;
+  const [{ setFlagsFromString }, { runInNewContext }] = await Promise.all([import('node:v8'), import('node:vm')]);
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc') as () => void;
+  if (!globalThis.gc) setFlagsFromString('--no-expose-gc');
+  hasUncollected = false;
+  collect();
+  // Node runs native finalisers among the immediates.
+  await setImmediate();
 }
 
 /** Whether an error says that another connection holds the lock. */

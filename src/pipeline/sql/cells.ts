@@ -1,5 +1,5 @@
 import { badField, toJson, toText } from '../json-line.js';
-import type { Column, Dialect, Kind } from './dialect.js';
+import type { Column, Dialect, Kind } from './dialects/dialect.js';
 
 /** A nested value, as JSON. */
 class Nested {

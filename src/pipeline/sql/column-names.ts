@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Dialect } from './dialect.js';
+import type { Dialect } from './dialects/dialect.js';
 
 /** Short enough, in UTF-8 and with its hash, for every database. */
 const STEM_LENGTH = 18;

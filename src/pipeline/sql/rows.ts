@@ -1,34 +1,44 @@
-import type { Fields } from '../../core/result-items.js';
+import type { Request } from '../../core/request.js';
+import type { PageRef, ResultItems } from '../../core/result-items.js';
 import { badField } from '../json-line.js';
 import { type Cell, cellOf, textOf } from './cells.js';
+import type { Dialect } from './dialects/dialect.js';
 
 /** An item as it was staged. */
 export interface Row {
   fields: string[];
   cells: Cell[];
+  page: PageRef;
+  request: Request;
+  /** Its place among its page's items, from 0. */
+  nth: number;
 }
 
-/** Rows that have the same fields, and so fit in one statement. */
+/** A page that is being flushed. */
+export interface PageRows extends PageRef {
+  rows: readonly Row[];
+}
+
+/** The cells of rows that have the same fields, and so fit in one statement. */
 export interface Group {
   fields: string[];
   rows: Cell[][];
-  /** Values for the pipeline's own columns, row by row. */
-  extras: Cell[][];
 }
 
-export function rowOf(item: Fields, key: readonly string[]): Row {
-  const fields = Object.keys(item);
-  const cells = fields.map((field) => cellOf(item[field], field));
+export function rowOf(item: ResultItems, nth: number, key: readonly string[]): Row {
+  const values = item.getAll();
+  const fields = Object.keys(values);
+  const cells = fields.map((field) => cellOf(values[field], field));
   const missing = key.find((field) => cells[fields.indexOf(field)] == null);
   if (missing !== undefined) throw badField(missing, "is part of the table's key, and has no value");
-  return { fields, cells };
+  return { fields, cells, page: item.page, request: item.getRequest(), nth };
 }
 
 /** One row for each key, as upserting them in order would leave it. PostgreSQL refuses a key twice in one statement. */
-export function mergedByKey(rows: readonly Row[], key: readonly string[]): Row[] {
+export function mergedByKey(rows: readonly Row[], key: readonly string[], dialect: Dialect): Row[] {
   const byKey = new Map<string, Row>();
   for (const row of rows) {
-    const parts = key.map((field) => textOf(row.cells[row.fields.indexOf(field)]));
+    const parts = key.map((field) => dialect.text(textOf(row.cells[row.fields.indexOf(field)])).toWellFormed());
     const id = parts.length === 1 ? parts[0] : JSON.stringify(parts);
     const earlier = byKey.get(id);
     byKey.set(id, earlier ? merged(earlier, row) : row);
@@ -36,28 +46,25 @@ export function mergedByKey(rows: readonly Row[], key: readonly string[]): Row[]
   return [...byKey.values()];
 }
 
-function merged(...rows: Row[]): Row {
-  const cells = new Map(rows.flatMap((row) => row.fields.map((field, index) => [field, row.cells[index]] as const)));
-  return { fields: [...cells.keys()], cells: [...cells.values()] };
+function merged(earlier: Row, later: Row): Row {
+  const cells = new Map(
+    [earlier, later].flatMap((row) => row.fields.map((field, index) => [field, row.cells[index]] as const)),
+  );
+  return { ...later, fields: [...cells.keys()], cells: [...cells.values()] };
 }
 
-/** Sorts rows into groups by their fields. */
-export class Groups {
-  readonly #groups = new Map<string, Group>();
-  #last: Group | undefined;
-
-  add({ fields, cells }: Row, extras: Cell[]): void {
-    let group = this.#last;
+/** Sorts rows into groups by their fields. `groupOf` has each row's group. */
+export function groupsOf(rows: readonly Row[]): { groups: Group[]; groupOf: Group[] } {
+  const groups = new Map<string, Group>();
+  let group: Group | undefined;
+  const groupOf = rows.map(({ fields, cells }) => {
     if (group?.fields.length !== fields.length || group.fields.some((field, index) => field !== fields[index])) {
       const id = JSON.stringify(fields);
-      group = this.#last = this.#groups.get(id) ?? { fields, rows: [], extras: [] };
-      this.#groups.set(id, group);
+      group = groups.get(id) ?? { fields, rows: [] };
+      groups.set(id, group);
     }
     group.rows.push(cells);
-    group.extras.push(extras);
-  }
-
-  all(): Group[] {
-    return [...this.#groups.values()];
-  }
+    return group;
+  });
+  return { groups: [...groups.values()], groupOf };
 }

@@ -1,5 +1,6 @@
+import { hostname } from 'node:os';
 import { badValue, checkOptionNames } from '../../core/checks.js';
-import type { FlushResult, Pipeline } from '../../core/contracts.js';
+import type { Checkpoint, FlushResult, Pipeline } from '../../core/contracts.js';
 import { RetryLaterError, UsageError } from '../../core/errors.js';
 import type { PageRef, ResultItems } from '../../core/result-items.js';
 import type { Task } from '../../core/task.js';
@@ -7,8 +8,9 @@ import { SilklineError } from '../../base/errors.js';
 import { Database } from '../../storage/database.js';
 import { DatabaseError } from '../../storage/driver.js';
 import { type Row, rowOf } from './rows.js';
-import type { Table, TableOptions } from './table.js';
-import type { writePages } from './write-pages.js';
+import type { TableCheckpoint } from './run-mark.js';
+import type { TableOptions } from './table.js';
+import type { TableWriter } from './table-writer.js';
 import { Staged } from '../staged.js';
 
 /** A duplicate may be another worker's copy of the same page, which the next try replaces. */
@@ -35,9 +37,7 @@ export class SqlPipeline implements Pipeline {
   readonly #ownsDatabase: boolean;
   readonly #options: TableOptions;
   readonly #rows = new Staged<Row>();
-  #table!: Table;
-  #writePages!: typeof writePages;
-  #seenAt: Date | undefined;
+  #writer!: TableWriter;
 
   constructor(options: SqlPipelineOptions) {
     // The argument is not shown, since it may be a URL with a password.
@@ -56,28 +56,49 @@ export class SqlPipeline implements Pipeline {
     this.#options = { table, key: [...key], seenTimes };
   }
 
-  async open(task: Task): Promise<void> {
-    const [{ Table }, { writePages }] = await Promise.all([import('./table.js'), import('./write-pages.js')]);
-    this.#table = new Table(this.#database, this.#options, task.getLogger());
-    this.#writePages = writePages;
-    this.#seenAt = this.#options.seenTimes ? new Date(task.getRun().startedAt) : undefined;
+  /** A file or a loopback address is another database on each machine, so its name includes the machine's. */
+  get outputId(): string {
+    const database = this.#database.toString();
+    const isLocal =
+      this.#database.dialect === 'sqlite' || /^[^/]+\/\/(?:.*@)?(?:localhost\b|127\.|\[::1]|\/|$)/.test(database);
+    return `table ${this.#options.table} of ${database}${isLocal ? ` on ${hostname()}` : ''}`;
+  }
+
+  /** Whether this table bears the mark that the checkpoint names, wherever the database is now. */
+  async recognizes(checkpoint: Checkpoint): Promise<boolean> {
+    if (!isOfTable(checkpoint) || !checkpoint.token) return false;
+    const { marksOf, Place } = await import('./table-writer.js');
+    // `open` reports a database that cannot be read.
+    const marks = await marksOf(new Place(this.#database, this.#options.table), checkpoint.run).catch(() => []);
+    await this.close();
+    return marks.some(({ token }) => token === checkpoint.token);
+  }
+
+  async open(task: Task, checkpoint?: Checkpoint): Promise<void> {
+    const { TableWriter } = await import('./table-writer.js');
+    this.#writer = new TableWriter(this.#database, this.#options, task);
     try {
-      await this.#table.open();
+      await this.#writer.open(isOfTable(checkpoint) ? checkpoint : undefined);
     } catch (cause) {
       await this.close();
       if (!(cause instanceof RetryLaterError || cause instanceof DatabaseError)) throw cause;
-      throw new SilklineError('OUTPUT_FAILED', `cannot open table ${this.#table.name} of ${cause.message}`, { cause });
+      const message = `cannot open table ${this.#writer.table.name} of ${cause.message}`;
+      throw new SilklineError('OUTPUT_FAILED', message, { cause });
     }
   }
 
   process(resultItems: ResultItems): void {
-    this.#rows.add(resultItems.page, rowOf(resultItems.getAll(), this.#options.key));
+    const { page } = resultItems;
+    this.#rows.add(page, rowOf(resultItems, this.#rows.of(page).length, this.#options.key));
   }
 
   async flush(pages: readonly PageRef[]): Promise<FlushResult> {
     const rejected = new Map<PageRef, unknown>();
-    if (pages.length > 0) await this.#write(pages, rejected);
-    return { rejected };
+    if (pages.length > 0) {
+      await this.#write(pages, rejected);
+      await this.#writer.table.dialect.sync?.(this.#database);
+    }
+    return { rejected, checkpoint: this.#writer.checkpoint };
   }
 
   async close(): Promise<void> {
@@ -87,8 +108,7 @@ export class SqlPipeline implements Pipeline {
   /** A batch that is refused is halved until the pages at fault stand alone. */
   async #write(pages: readonly PageRef[], rejected: Map<PageRef, unknown>, tries = 1): Promise<void> {
     try {
-      const batch = pages.map((page) => ({ key: page.key, rows: this.#rows.of(page) }));
-      await this.#writePages(this.#table, batch, this.#seenAt);
+      await this.#writer.write(pages.map((page) => ({ key: page.key, url: page.url, rows: this.#rows.of(page) })));
     } catch (error) {
       const trouble = error instanceof DatabaseError ? error.trouble : undefined;
       const isBadItem = error instanceof SilklineError && error.code === 'BAD_ITEM';
@@ -100,4 +120,9 @@ export class SqlPipeline implements Pipeline {
       else rejected.set(pages[0], error);
     }
   }
+}
+
+function isOfTable(checkpoint: Checkpoint): checkpoint is TableCheckpoint {
+  const { table, run, commits } = (checkpoint ?? {}) as Partial<TableCheckpoint>;
+  return typeof table === 'string' && typeof run === 'string' && typeof commits === 'number';
 }

@@ -2,32 +2,30 @@ import { hash } from 'node:crypto';
 import type { Logger } from '../../core/logger.js';
 import { SilklineError } from '../../base/errors.js';
 import type { Database } from '../../storage/database.js';
+import { DatabaseError } from '../../storage/driver.js';
 import type { Transaction } from '../../storage/session.js';
 import { badField } from '../json-line.js';
 import { widened } from './cells.js';
 import { columnNamesFor } from './column-names.js';
-import type { Change, Column, Dialect } from './dialect.js';
-import { mysql } from './mysql-dialect.js';
-import { postgres } from './postgres-dialect.js';
+import type { Change, Column } from './dialects/dialect.js';
+import { ownColumns, Place } from './place.js';
 import type { Group } from './rows.js';
-import { sqlite } from './sqlite-dialect.js';
+import { WHOLE_TABLE_TIMEOUT } from './statements.js';
 
 /** Under every database's own limit. */
 const MAX_COLUMNS = 1000;
-/** A change of type rewrites the whole table. */
-const ALTER_TIMEOUT = 3_600_000;
 
 /** With no key, these say which page a row came from and which of its items it is. */
 export const PAGE = '_page';
-const ITEM = '_item';
+export const ITEM = '_item';
 export const FIRST_SEEN = 'first_seen';
 export const LAST_SEEN = 'last_seen';
 
-const PAGE_COLUMNS: Column[] = [
-  { name: PAGE, kind: 'text', isOwn: true, keyParts: 2 },
-  { name: ITEM, kind: 'integer', isOwn: true, keyParts: 2 },
-];
-const SEEN_COLUMNS = [FIRST_SEEN, LAST_SEEN].map((name): Column => ({ name, kind: 'time', isOwn: true }));
+const PAGE_COLUMNS = ownColumns({ [PAGE]: 'text', [ITEM]: 'integer' }, 2);
+const SEEN_COLUMNS = ownColumns({ [FIRST_SEEN]: 'time', [LAST_SEEN]: 'time' });
+
+/** Another process has changed a column's type, so the rows must be bound again. */
+export class LayoutChanged extends Error {}
 
 export interface TableOptions {
   table: string;
@@ -37,10 +35,7 @@ export interface TableOptions {
 }
 
 /** A table's layout, which grows to fit the rows. Other processes may be growing it too. */
-export class Table {
-  readonly dialect: Dialect;
-  /** Quoted. */
-  readonly name: string;
+export class Table extends Place {
   /** The columns that the pipeline fills in itself. */
   readonly extras: readonly Column[];
   /** The columns of the key that the user gave. */
@@ -49,14 +44,21 @@ export class Table {
   #uniques: string[][] = [];
 
   constructor(
-    readonly database: Database,
+    database: Database,
     readonly options: TableOptions,
     private readonly logger: Logger,
   ) {
-    const dialect = (this.dialect = { sqlite, postgres, mysql }[database.dialect]);
-    const parts = dialect.hasSchemas ? options.table.split('.') : [options.table];
-    this.name = parts.map((part) => dialect.quote(part)).join('.');
+    super(database, options.table);
     this.extras = [...(options.key.length > 0 ? [] : PAGE_COLUMNS), ...(options.seenTimes ? SEEN_COLUMNS : [])];
+  }
+
+  /** The columns that tell one row from another. */
+  get identity(): Column[] {
+    return (this.key.length > 0 ? this.key : [PAGE, ITEM]).map((name) => this.column(name));
+  }
+
+  column(name: string): Column {
+    return this.#columns.get(name)!;
   }
 
   /** Creates the table, or makes sure that the existing one can be written to with each row once. */
@@ -69,7 +71,7 @@ export class Table {
       const list = identity.map((column) => dialect.quote(column)).join(', ');
       if (this.#columns.size === 0) {
         const key = this.key.map((name): Column => ({ name, kind: 'empty', isOwn: true, keyParts: identity.length }));
-        await this.#change(transaction, await dialect.create(transaction, name, hasKey ? key : PAGE_COLUMNS));
+        await this.#change(transaction, await dialect.create(transaction, name, hasKey ? key : PAGE_COLUMNS, []));
       }
       const isUnique = this.#uniques.some(
         (unique) => unique.length === identity.length && identity.every((column) => unique.includes(column)),
@@ -77,7 +79,7 @@ export class Table {
       const index = `silkline_${hash('sha256', name + list).slice(0, 8)}`;
       const createIndex = `CREATE UNIQUE INDEX ${index} ON ${name} (${list})`;
       if (hasKey && !isUnique) {
-        const problem = `table ${name} of ${this.database.toString()} has no unique index on exactly (${list})`;
+        const problem = `${this.toString()} has no unique index on exactly (${list})`;
         throw new SilklineError('NO_UNIQUE_KEY', `${problem}; change the key, or run: ${createIndex}`);
       }
       const missing = this.extras.filter((column) => !this.#columns.has(column.name));
@@ -104,14 +106,28 @@ export class Table {
     }
   }
 
+  /** After a write, whose lock holds the layout still: throws if values were sent for a type that a column has lost. */
+  async checkLayout(transaction: Transaction): Promise<void> {
+    if (!this.dialect.sendsTypes) return;
+    const known = this.#columns;
+    await this.#describe(transaction);
+    for (const { name, kind, isOwn } of known.values()) {
+      const now = this.#columns.get(name);
+      if (isOwn && now && (now.kind !== kind || now.isWidening)) throw new LayoutChanged();
+    }
+  }
+
   #plan(groups: readonly Group[]): { columns: Column[][]; changes: Change[] } {
     const draft = new Map(this.#columns);
+    const keyPartsOf = (name: string): number | undefined => (this.key.includes(name) ? this.key.length : undefined);
+    for (const { name, isWidening } of this.#columns.values())
+      if (isWidening) draft.set(name, { name, kind: 'text', isOwn: true, keyParts: keyPartsOf(name) });
     const columns = groups.map(({ fields, rows }) =>
       this.#namesFor(fields, draft).map((name, index) => {
         const column = draft.get(name) ?? { name, kind: 'empty', isOwn: true };
         let { kind } = column;
         if (column.isOwn) for (const cells of rows) kind = widened(kind, cells[index], this.dialect);
-        const keyParts = this.key.includes(name) ? this.key.length : undefined;
+        const keyParts = keyPartsOf(name);
         if (column.isOwn && keyParts && (kind === 'json' || kind === 'bytes')) kind = 'text';
         if (!draft.has(name) && draft.size >= MAX_COLUMNS) {
           throw badField(fields[index], `would take the table past ${MAX_COLUMNS} columns; nest such fields in one`);
@@ -131,7 +147,14 @@ export class Table {
   }
 
   async #alter(transaction: Transaction, changes: Change[]): Promise<void> {
-    await this.#change(transaction, await this.dialect.alter(transaction, this.name, changes));
+    try {
+      await this.#change(transaction, await this.dialect.alter(transaction, this.name, changes));
+    } catch (error) {
+      const retyped = changes.find(({ from }) => from);
+      if (!(retyped && error instanceof DatabaseError && this.dialect.blocksWidening(error.cause))) throw error;
+      const { name, kind } = retyped.column;
+      throw badField(name, `needs its column changed to ${kind}, which the database refuses: ${error.message}`);
+    }
     for (const { column, from = 'empty' } of changes) {
       if (from !== 'empty')
         this.logger.warn(`column ${column.name} of ${this.name} has values of mixed types, so it is now text`);
@@ -139,7 +162,7 @@ export class Table {
   }
 
   async #change(transaction: Transaction, statements: string[]): Promise<void> {
-    for (const statement of statements) await transaction.run(statement, [], ALTER_TIMEOUT);
+    for (const statement of statements) await transaction.run(statement, [], WHOLE_TABLE_TIMEOUT);
     await this.#describe(transaction);
   }
 

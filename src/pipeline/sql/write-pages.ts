@@ -1,118 +1,112 @@
-import type { Transaction } from '../../storage/session.js';
 import { type Cell, valueFor } from './cells.js';
-import type { Column, Dialect } from './dialect.js';
-import { type Group, Groups, mergedByKey, type Row } from './rows.js';
-import { FIRST_SEEN, LAST_SEEN, PAGE, type Table } from './table.js';
+import type { Column } from './dialects/dialect.js';
+import { type Group, groupsOf, mergedByKey, type PageRows, type Row } from './rows.js';
+import type { Selection, Statements } from './statements.js';
+import { FIRST_SEEN, ITEM, LAST_SEEN, PAGE, type Table } from './table.js';
 
-const MAX_ROWS = 512;
-/** SQLite's limit is the lowest. */
-const MAX_VALUES = 32_766;
-const MAX_CHARACTERS = 2 ** 20;
-
-export interface PageRows {
-  key: string;
-  rows: readonly Row[];
+/** A row that is ready to send. */
+export interface Bound {
+  row: Row;
+  /** The column of each of its fields. Rows with the same fields share one list. */
+  columns: Column[];
+  values: unknown[];
 }
 
-/** Writes all of the pages or none, such that writing them again changes nothing. `seenAt` is for `seenTimes`. */
-export async function writePages(table: Table, pages: readonly PageRows[], seenAt: Date | undefined): Promise<void> {
-  const hasKey = table.key.length > 0;
-  const groups = groupsOf(table, pages, seenAt ? [seenAt, seenAt] : []);
-  if (hasKey && groups.length === 0) return;
-  const columns = await table.fit(groups);
-  await table.database.transaction(async (transaction) => {
-    if (!hasKey) {
-      if (seenAt) await carryFirstSeen(transaction, table, pages, groups);
-      for (const [rows, values] of ofPages(table, pages)) await transaction.run(`DELETE ${rows}`, values);
-    }
-    for (const [index, group] of groups.entries()) await insert(transaction, table, group, columns[index]);
+/** Some pages' rows, for which the table has the columns. */
+export interface Batch {
+  pages: readonly PageRows[];
+  /** In the order of their pages. */
+  rows: Bound[];
+  /** The rows of the table that these replace. */
+  replaces: Selection;
+}
+
+/** The values of the pipeline's own columns. */
+export interface Extras {
+  /** Columns that differ from row to row, and a row's values for them. */
+  names: readonly string[];
+  valuesOf(bound: Bound): unknown[];
+  literals: Readonly<Record<string, string>>;
+  /** Columns that an upsert sets only where they are null, and ones that it leaves alone. */
+  fill?: readonly string[];
+  keep?: readonly string[];
+}
+
+/** Makes the table fit the pages' rows. Throws for a value that its column would not keep. */
+export async function batchOf(table: Table, pages: readonly PageRows[]): Promise<Batch> {
+  const { dialect, options } = table;
+  const staged = pages.flatMap((page) => page.rows);
+  const merged = options.key.length > 0 ? mergedByKey(staged, options.key, dialect) : staged;
+  const { groups, groupOf } = groupsOf(merged);
+  const fitted = await table.fit(groups);
+  const columnsOf = new Map<Group, Column[]>(groups.map((group, nth) => [group, fitted[nth]]));
+  const rows = merged.map((row, nth): Bound => {
+    const columns = columnsOf.get(groupOf[nth])!;
+    return { row, columns, values: row.cells.map((cell, index) => valueFor(cell, columns[index], dialect)) };
+  });
+  return { pages, rows, replaces: options.key.length > 0 ? byKey(table, rows) : byPage(table, pages) };
+}
+
+export function byKey(table: Table, rows: readonly Bound[]): Selection {
+  const { key } = table.options;
+  return {
+    columns: table.identity,
+    tuples: rows.map(({ row, values }) => key.map((field) => values[row.fields.indexOf(field)])),
+  };
+}
+
+export function byPage(table: Table, pages: readonly PageRows[]): Selection {
+  return { columns: [table.column(PAGE)], tuples: pages.map(({ key }) => [key]) };
+}
+
+/** Writes a batch such that writing it again changes nothing. `seenAt` is for `seenTimes`. */
+export async function writeBatch(statements: Statements, table: Table, batch: Batch, seenAt?: Date): Promise<void> {
+  const time = seenAt && table.dialect.time(seenAt);
+  const times: Extras['literals'] = time ? { [FIRST_SEEN]: time, [LAST_SEEN]: time } : {};
+  if (table.key.length > 0) {
+    const extras = { names: [], valuesOf: (): Cell[] => [], literals: times, fill: [FIRST_SEEN] };
+    return insertRows(statements, table, batch.rows, extras);
+  }
+  // With no key, nothing says which old row a new one succeeds, so all get the time that their page was first seen.
+  const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen FROM ${table.name}`;
+  const earlier = time ? await statements.where(select, batch.replaces, `GROUP BY ${PAGE}`) : [];
+  const firstSeen = new Map(earlier.map(({ page, seen }) => [page, seen]));
+  await statements.where(`DELETE FROM ${table.name}`, batch.replaces);
+  await insertRows(statements, table, batch.rows, {
+    names: time ? [PAGE, ITEM, FIRST_SEEN] : [PAGE, ITEM],
+    valuesOf: ({ row: { page, nth } }) => (time ? [page.key, nth, firstSeen.get(page.key) ?? seenAt] : [page.key, nth]),
+    literals: time ? { [LAST_SEEN]: time } : {},
   });
 }
 
-function groupsOf({ options: { key } }: Table, pages: readonly PageRows[], times: Cell[]): Group[] {
-  const groups = new Groups();
-  if (key.length > 0)
-    for (const row of mergedByKey(
-      pages.flatMap(({ rows }) => rows),
-      key,
-    ))
-      groups.add(row, times);
-  else for (const page of pages) page.rows.forEach((row, index) => groups.add(row, [page.key, index, ...times]));
-  return groups.all();
-}
-
-/** The end of a statement about these pages' rows, and its values, for as many statements as it takes. */
-function* ofPages({ name, dialect }: Table, pages: readonly PageRows[]): Generator<[string, unknown[]]> {
-  for (let from = 0; from < pages.length; from += MAX_ROWS) {
-    const keys = pages.slice(from, from + MAX_ROWS).map(({ key }) => key);
-    // A key that is repeated changes nothing, and brings the statement to a size that is prepared already.
-    while (dialect.keepsStatements && !Number.isInteger(Math.log2(keys.length))) keys.push(keys[0]);
-    const [test, values] = dialect.isOneOf(keys);
-    yield [`FROM ${name} WHERE ${PAGE} ${test}`, values];
-  }
-}
-
-/** With no key, nothing says which old row a new one succeeds, so all of them get the time that their page was first seen. */
-async function carryFirstSeen(
-  transaction: Transaction,
+/** Inserts the rows or, if the table has a key, upserts them. */
+export async function insertRows(
+  statements: Statements,
   table: Table,
-  pages: readonly PageRows[],
-  groups: Group[],
+  rows: readonly Bound[],
+  extras: Extras,
 ): Promise<void> {
-  const firstSeen = new Map<Cell, Cell>();
-  for (const [rows, values] of ofPages(table, pages)) {
-    const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen ${rows} GROUP BY ${PAGE}`;
-    for (const { page, seen } of await transaction.run<Record<string, Cell>>(select, values)) firstSeen.set(page, seen);
+  const groups = new Map<Column[], unknown[][]>();
+  for (const bound of rows) {
+    const values = [...bound.values, ...extras.valuesOf(bound)];
+    if (!groups.get(bound.columns)?.push(values)) groups.set(bound.columns, [values]);
   }
-  const place = table.extras.findIndex(({ name }) => name === FIRST_SEEN);
-  for (const extras of groups.flatMap((group) => group.extras))
-    extras[place] = firstSeen.get(extras[0]) ?? extras[place];
-}
-
-async function insert(transaction: Transaction, table: Table, group: Group, columns: Column[]): Promise<void> {
-  const { dialect } = table;
-  const names = [...columns, ...table.extras].map(({ name }) => dialect.quote(name));
-  const rows = group.rows.map((cells, row) => {
-    const values = cells.map((cell, index) => valueFor(cell, columns[index], dialect));
-    for (const extra of group.extras[row]) values.push(extra);
-    return values;
-  });
-  const tail = table.key.length > 0 ? upsertOf(table, columns) : '';
-  for (const chunk of chunksOf(rows, dialect)) {
-    const tuples = chunk.map((_, row) => `(${dialect.markers(names.length, row * names.length)})`);
-    const values = ([] as unknown[]).concat(...chunk);
-    await transaction.run(`INSERT INTO ${table.name} (${names.join()}) VALUES ${tuples.join()} ${tail}`, values);
+  for (const [columns, values] of groups) {
+    const names = [...columns.map(({ name }) => name), ...extras.names];
+    const tail = table.key.length > 0 ? upsertOf(table, columns, extras) : '';
+    await statements.insert(table.name, names, values, extras.literals, tail);
   }
 }
 
-function upsertOf({ name, key, dialect, options }: Table, columns: Column[]): string {
+function upsertOf({ name, key, dialect }: Table, columns: Column[], extras: Extras): string {
+  const { fill = [], keep = [] } = extras;
   const quoted = (names: string[]): string[] => names.map((column) => dialect.quote(column));
   const fields = columns.map((column) => column.name).filter((column) => !key.includes(column));
-  const [first, last] = options.seenTimes ? [[FIRST_SEEN], [LAST_SEEN]] : [[], []];
+  const own = [...extras.names, ...Object.keys(extras.literals)].filter((column) => !keep.includes(column));
   return dialect.onConflict({
     table: name,
     key: quoted(key),
-    overwrite: quoted([...fields, ...last]),
-    fill: quoted(first),
+    overwrite: quoted([...fields, ...own.filter((column) => !fill.includes(column))]),
+    fill: quoted(own.filter((column) => fill.includes(column))),
   });
-}
-
-/** Splits rows into statements. Where those are kept prepared, each has a power of two, so that a few serve every batch. */
-function* chunksOf<Values extends unknown[]>(rows: readonly Values[], dialect: Dialect): Generator<Values[]> {
-  for (let from = 0; from < rows.length;) {
-    const most = Math.min(rows.length - from, MAX_ROWS, Math.floor(MAX_VALUES / rows[from].length));
-    let count = 1;
-    for (let size = sizeOf(rows[from]); count < most; count++) {
-      size += sizeOf(rows[from + count]);
-      if (size > MAX_CHARACTERS) break;
-    }
-    if (dialect.keepsStatements) count = 2 ** Math.floor(Math.log2(count));
-    yield rows.slice(from, (from += count));
-  }
-}
-
-function sizeOf(values: readonly unknown[]): number {
-  let size = 0;
-  for (const value of values) size += typeof value === 'string' || Buffer.isBuffer(value) ? value.length : 0;
-  return size;
 }

@@ -1,15 +1,19 @@
+import { codeOf } from '../../../storage/driver.js';
 import {
   type Change,
   type Column,
   columnOf,
   type Dialect,
   doubleQuoted,
+  inList,
+  isoLiteral,
   type Kind,
   kindOfType,
   markOf,
   onConflictUpdate,
   type OwnKind,
   uniquesOf,
+  wellFormedJson,
 } from './dialect.js';
 
 const TYPES: Record<OwnKind, string> = {
@@ -48,15 +52,27 @@ function commentOn(table: string, column: Column): string {
 function actionOf({ column, from }: Change): string {
   const name = doubleQuoted(column.name);
   if (!from) return `ADD COLUMN ${name} ${typeOf(column)}`;
-  const asText =
-    from === 'time' ? `to_char(${name} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')` : `${name}::text`;
-  return `ALTER COLUMN ${name} TYPE ${typeOf(column)} USING ${asText}::${typeOf(column)}`;
+  return `ALTER COLUMN ${name} TYPE ${typeOf(column)} USING (${asText(name, from)})::${typeOf(column)}`;
+}
+
+/** An expression for a column's value as the pipeline would write it to a text column. */
+function asText(name: string, kind: Kind): string {
+  if (kind === 'time') return `to_char(${name} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+  if (kind !== 'number') return `${name}::text`;
+  // Past 2^53 the server's shortest digits can be longer than JavaScript's, as for 1e23.
+  const shorter = [14, 15]
+    .map((places) => `trim(to_char(${name}, '9.${'9'.repeat(places)}EEEE'))`)
+    .map((text) => `WHEN ${text}::float8 = ${name} THEN regexp_replace(${text}, '[.]?0*e', 'e')`);
+  const digits = `CASE WHEN abs(${name}) NOT BETWEEN 9e15 AND 1e300 THEN ${name}::text ${shorter.join(' ')} ELSE ${name}::text END`;
+  const hasNoExponent = `${name} = 0 OR abs(${name}) >= 1e-6 AND abs(${name}) < 1e21`;
+  return `CASE WHEN ${hasNoExponent} THEN (${digits})::numeric::text ELSE replace(${digits}, 'e-0', 'e-') END`;
 }
 
 export const postgres: Dialect = {
   hasNaN: true,
   hasSchemas: true,
   keepsStatements: false,
+  sendsTypes: false,
   quote: doubleQuoted,
   takesName: (name) => Buffer.byteLength(name) <= MAX_NAME_BYTES && !SYSTEM_COLUMNS.test(name),
   markers(count, before) {
@@ -65,13 +81,16 @@ export const postgres: Dialect = {
     return markers;
   },
   // Shown a long list, the planner reads the whole of a table that it has not analysed yet. The subquery hides the length.
-  isOneOf: (texts) => ['= ANY ((SELECT $1::text[])::text[])', [texts]],
+  isOneOf: (values, column, bind) =>
+    column.kind === 'text' ? `= ANY ((SELECT ${bind(values)}::text[])::text[])` : inList(values, column, bind),
+  time: isoLiteral,
   text: (text) => text.replaceAll('\0', NUL_SYMBOL),
-  json: (json) => json.replace(/\\(?:\\|u0000)/g, (escape) => (escape === '\\\\' ? escape : NUL_SYMBOL)),
+  json: (json) =>
+    wellFormedJson(json).replace(/\\(?:\\|u0000)/g, (escape) => (escape === '\\\\' ? escape : NUL_SYMBOL)),
 
   async exclusively(transaction, table, work) {
     await transaction.sql`SELECT pg_advisory_xact_lock(hashtext(${`silkline ${table}`}))`;
-    await work();
+    return work();
   },
 
   async describe(transaction, table) {
@@ -91,17 +110,21 @@ export const postgres: Dialect = {
     };
   },
 
-  async create(_, table, key) {
-    const definitions = key.map((column) => `${doubleQuoted(column.name)} ${typeOf(column)}`);
+  async create(_, table, key, others) {
+    const columns = [...key, ...others];
+    const definitions = columns.map((column) => `${doubleQuoted(column.name)} ${typeOf(column)}`);
     const primary = `PRIMARY KEY (${key.map(({ name }) => doubleQuoted(name)).join()})`;
     return [
       `CREATE TABLE ${table} (${definitions.join()}, ${primary})`,
-      ...key.map((column) => commentOn(table, column)),
+      columns.map((column) => commentOn(table, column)).join(';'),
     ];
   },
   alter: async (_, table, changes) => [
+    'SET LOCAL extra_float_digits = 1',
     `ALTER TABLE ${table} ${changes.map(actionOf).join()}`,
     changes.map(({ column }) => commentOn(table, column)).join(';'),
   ],
+  blocksWidening: (error) => /^(?:0A|2B|42(?!501|P01))/.test(codeOf(error)),
+  isDenied: (error) => codeOf(error) === '42501',
   onConflict: onConflictUpdate,
 };

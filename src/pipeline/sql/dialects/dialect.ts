@@ -1,4 +1,5 @@
-import type { Transaction } from '../../storage/session.js';
+import type { Database } from '../../../storage/database.js';
+import type { Transaction } from '../../../storage/session.js';
 
 /** The columns that the pipeline makes. An `empty` one has had only nulls, and takes the kind of its first value. */
 export type OwnKind = 'empty' | 'text' | 'number' | 'integer' | 'boolean' | 'time' | 'json' | 'bytes';
@@ -13,6 +14,8 @@ export interface Column {
   isOwn: boolean;
   /** For a column in an index: how many columns share that index. */
   keyParts?: number;
+  /** Its change to text was begun, and must be finished before it is written to. `kind` is still the old one. */
+  isWidening?: boolean;
 }
 
 export interface Layout {
@@ -44,30 +47,41 @@ export interface Dialect {
   hasSchemas: boolean;
   /** Whether the driver prepares a statement once, and keeps it. */
   keepsStatements: boolean;
+  /** Whether values are sent with their types, so that the server turns them into text its own way. */
+  sendsTypes: boolean;
   quote(name: string): string;
   /** Whether the database keeps this name for a column just as it is. */
   takesName(name: string): boolean;
   /** The markers for `count` values, of which `before` precede them in the statement. */
   markers(count: number, before: number): string;
-  /** The test that a column holds one of these texts, and the test's values. */
-  isOneOf(texts: string[]): [string, unknown[]];
+  /** The test that a column holds one of these values. `bind` returns a value's marker. */
+  isOneOf(values: unknown[], column: Column, bind: (value: unknown) => string): string;
+  /** A time as a literal. */
+  time(date: Date): string;
   /** Text, and JSON text, as the database can store it. */
   text(text: string): string;
   json(json: string): string;
   /** Runs `work` while no other process may change the table's layout. */
-  exclusively(transaction: Transaction, table: string, work: () => Promise<void>): Promise<void>;
+  exclusively<T>(transaction: Transaction, table: string, work: () => Promise<T>): Promise<T>;
   /** Has no columns if there is no such table. */
   describe(transaction: Transaction, table: string): Promise<Layout>;
-  create(transaction: Transaction, table: string, key: Column[]): Promise<string[]>;
+  create(transaction: Transaction, table: string, key: Column[], others: Column[]): Promise<string[]>;
   alter(transaction: Transaction, table: string, changes: Change[]): Promise<string[]>;
+  /** Whether the driver's error says that a view, an index or a constraint keeps a column from changing its type. */
+  blocksWidening(error: unknown): boolean;
+  /** Whether the driver's error says that the user lacks a privilege. */
+  isDenied(error: unknown): boolean;
   onConflict(upsert: Upsert): string;
+  /** Resolves once a crash of the server can take back nothing that is committed. */
+  sync?(database: Database): Promise<void>;
 }
 
 const MARK = 'silkline:';
+const WIDENING = ' to text';
 
 /** The comment by which the pipeline knows a column as its own. */
-export function markOf({ kind }: Column): string {
-  return `'${MARK}${kind}'`;
+export function markOf({ kind, isWidening }: Column): string {
+  return `'${MARK}${kind}${isWidening ? WIDENING : ''}'`;
 }
 
 /** A column is the pipeline's own while it has the mark and the type that it was given. */
@@ -78,6 +92,8 @@ export function columnOf(
   kindOfOwn: (kind: OwnKind) => Kind | undefined,
 ): Column {
   const marked = comment?.startsWith(MARK) ? (comment.slice(MARK.length) as OwnKind) : undefined;
+  if (marked?.endsWith(WIDENING) && kind === 'text')
+    return { name, kind: marked.slice(0, -WIDENING.length) as OwnKind, isOwn: true, isWidening: true };
   return marked && kindOfOwn(marked) === kind ? { name, kind: marked, isOwn: true } : { name, kind, isOwn: false };
 }
 
@@ -93,6 +109,11 @@ export function uniquesOf(rows: readonly { index: string; name: string | null }[
   return [...indexes.values()].filter((names): names is string[] => !names.includes(null));
 }
 
+/** JSON with U+FFFD for each half of a surrogate pair, which servers refuse. Only such halves are ever escaped. */
+export function wellFormedJson(json: string): string {
+  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escape) => (escape === '\\\\' ? escape : '\ufffd'));
+}
+
 export function doubleQuoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
@@ -101,8 +122,12 @@ export function questionMarks(count: number): string {
   return '?,'.repeat(count).slice(0, -1);
 }
 
-export function inList(texts: string[]): [string, unknown[]] {
-  return [`IN (${questionMarks(texts.length)})`, texts];
+export function inList(values: unknown[], _column: Column, bind: (value: unknown) => string): string {
+  return `IN (${values.map((value) => bind(value)).join()})`;
+}
+
+export function isoLiteral(date: Date): string {
+  return `'${date.toISOString()}'`;
 }
 
 /** The upsert clause that PostgreSQL and SQLite share. */

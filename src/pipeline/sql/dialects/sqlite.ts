@@ -3,6 +3,7 @@ import {
   type Dialect,
   doubleQuoted,
   inList,
+  isoLiteral,
   type Kind,
   kindOfType,
   onConflictUpdate,
@@ -26,10 +27,12 @@ export const sqlite: Dialect = {
   hasNaN: false,
   hasSchemas: false,
   keepsStatements: true,
+  sendsTypes: false,
   quote: doubleQuoted,
   takesName: () => true,
   markers: questionMarks,
   isOneOf: inList,
+  time: isoLiteral,
   text: (text) => text,
   json: (json) => json,
   // A transaction has the whole file.
@@ -49,10 +52,16 @@ export const sqlite: Dialect = {
     };
   },
 
-  create: async (_, table, key) => [
-    `CREATE TABLE ${table} (${key.map(definitionOf).join(', ')}, PRIMARY KEY (${key.map(({ name }) => doubleQuoted(name)).join()}))`,
-  ],
+  async create(_, table, key, others) {
+    const definitions = [...key, ...others].map(definitionOf);
+    // A lone INTEGER key is the row's own number, and needs no index.
+    if (key.length === 1 && key[0].kind === 'integer') definitions[0] += ' INTEGER';
+    const primary = `PRIMARY KEY (${key.map(({ name }) => doubleQuoted(name)).join()})`;
+    return [`CREATE TABLE ${table} (${definitions.join(', ')}, ${primary})`];
+  },
   alter: async (_, table, changes) =>
     changes.map(({ column }) => `ALTER TABLE ${table} ADD COLUMN ${definitionOf(column)}`),
+  blocksWidening: () => false,
+  isDenied: () => false,
   onConflict: onConflictUpdate,
 };

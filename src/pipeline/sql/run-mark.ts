@@ -1,0 +1,196 @@
+import { randomUUID } from 'node:crypto';
+import { SilklineError } from '../../base/errors.js';
+import type { Logger } from '../../core/logger.js';
+import type { Run } from '../../core/task.js';
+import { DatabaseError } from '../../storage/driver.js';
+import { ownColumns, type Place } from './place.js';
+import { type Bind, type Sql, type Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
+
+/** Format 1 is a table alone. Format 2 has the same table, and may have marks and tracked changes beside it. */
+export const FORMAT = 2;
+
+/**
+ * Has a mark for each run that wrote to a table. The row whose `run` is empty stands for the table itself: its
+ * `row_count` is the rows that all marked runs have added, and every writer locks it first. A run's own `row_count` is
+ * what the table held beyond those when the run began, so the two add up to what a resume must find.
+ */
+export const RUNS = 'silkline_runs';
+const KEY = ownColumns({ table_name: 'text', run: 'text' }, 2);
+const COLUMNS = ownColumns({
+  format: 'integer',
+  token: 'text',
+  started_at: 'time',
+  commits: 'integer',
+  row_count: 'integer',
+});
+
+interface Mark {
+  run: string;
+  format: number;
+  token: string;
+  commits: number;
+  row_count: number;
+}
+
+/** What the crawl's state keeps of a table. */
+export interface TableCheckpoint {
+  format: number;
+  table: string;
+  run: string;
+  /** Tells the run's mark from its mark in another table. Absent if the user may not write marks. */
+  token?: string;
+  commits: number;
+  /** The rows that this writer has added, less those that it removed. */
+  added: number;
+}
+
+/** Keeps count, in the transactions that write a table, of what a run has committed there. */
+export class RunMark {
+  readonly checkpoint: TableCheckpoint;
+  readonly #runs: string;
+
+  constructor(
+    private readonly place: Place,
+    private readonly run: Run,
+  ) {
+    this.#runs = place.beside(RUNS);
+    this.checkpoint = { format: FORMAT, table: place.bareName, run: run.id, commits: 0, added: 0 };
+  }
+
+  /** Throws, having changed nothing, if the table is of a later format or lacks what the run has committed. */
+  async verify(stored: TableCheckpoint | undefined): Promise<void> {
+    const { place, run } = this;
+    const marks = await marksOf(place, run.id);
+    checkFormat(place, marks);
+    const mark = marks.find((each) => each.run === run.id);
+    const earlier = stored?.run === run.id && !run.startsOver ? stored : undefined;
+    if (!earlier?.commits && !mark?.commits) return;
+    if ((await place.columnsOf()).length === 0) throw this.#lacks('is missing');
+    if (earlier?.commits && earlier.token) {
+      if (mark?.token !== earlier.token) throw this.#lacks(`has no mark of this crawl in ${RUNS}`);
+      if (mark.commits < earlier.commits) throw this.#lacks('is an older copy, without the latest rows');
+    }
+    const { held, expected } = await place.transaction(async (statements) => {
+      // One statement, so that both counts are of the same moment while other workers write.
+      const marked: Sql = (bind) =>
+        mark ? `(SELECT SUM(row_count) FROM ${this.#runs} WHERE ${this.#both(bind)})` : String(earlier!.added);
+      const [counts] = await statements.run(
+        (bind) => `SELECT COUNT(*) AS held, ${marked(bind)} AS expected FROM ${place.name}`,
+        WHOLE_TABLE_TIMEOUT,
+      );
+      return { held: Number(counts.held), expected: Number(counts.expected) };
+    });
+    if (held < expected) throw this.#lacks(`has ${held} rows and should have ${expected}`);
+    Object.assign(this.checkpoint, earlier);
+  }
+
+  /** Marks the table, which must exist. Unless `isNeeded`, a user who may only write the table goes on without. */
+  async open(isNeeded: boolean, logger: Logger): Promise<void> {
+    try {
+      if (!(await this.place.ensure(this.#runs, KEY, COLUMNS))) throw inTheWay(this.place, this.#runs);
+      const { token, commits } = await this.place.transaction((statements) => this.#insert(statements));
+      Object.assign(this.checkpoint, { token, commits });
+    } catch (error) {
+      if (isNeeded || !(error instanceof DatabaseError && this.place.dialect.isDenied(error.cause))) throw error;
+      logger.warn(`without the right to write ${RUNS}, a resume can only count the table's rows: ${error.message}`);
+    }
+  }
+
+  /** Runs `write`, which returns how many rows it added, as the only marked writer of the table. */
+  async commit(write: (statements: Statements) => Promise<number>): Promise<void> {
+    const { checkpoint, place } = this;
+    const { commits, added } = await place.transaction(async (statements) => {
+      if (!checkpoint.token) return { commits: checkpoint.commits, added: await write(statements) };
+      await this.lock(statements);
+      const mark = await this.#read(statements);
+      if (!(mark && mark.commits >= checkpoint.commits))
+        throw this.#lacks('has lost commits, as in a crash or a failover');
+      const added = await write(statements);
+      await statements.run(
+        (bind) => `UPDATE ${this.#runs} SET commits = commits + 1,
+          row_count = row_count + CASE WHEN run = '' THEN ${bind(added)} ELSE 0 END WHERE ${this.#both(bind)}`,
+      );
+      return { commits: mark.commits, added };
+    });
+    Object.assign(checkpoint, { commits: commits + 1, added: checkpoint.added + added });
+  }
+
+  /** Keeps every other marked writer from the table until the transaction ends. */
+  async lock(statements: Statements): Promise<void> {
+    await statements.run((bind) => `UPDATE ${this.#runs} SET commits = commits WHERE ${this.where(bind, '')}`);
+  }
+
+  /** The test for a run's row among the marks. */
+  where(bind: Bind, run = this.run.id): string {
+    return `table_name = ${bind(this.place.bareName)} AND run = ${bind(run)}`;
+  }
+
+  #both(bind: Bind): string {
+    return `table_name = ${bind(this.place.bareName)} AND run IN ('', ${bind(this.run.id)})`;
+  }
+
+  async #read(statements: Statements): Promise<Mark | undefined> {
+    const [mark] = await statements.run<Mark>((bind) => `SELECT * FROM ${this.#runs} WHERE ${this.where(bind)}`);
+    return mark && { ...mark, commits: Number(mark.commits) };
+  }
+
+  async #insert(statements: Statements): Promise<Mark> {
+    const { place, run } = this;
+    const key = KEY.map(({ name }) => name);
+    const names = [...key, 'format', 'token', 'started_at', 'commits', 'row_count'];
+    const ifAbsent = place.dialect.onConflict({ table: this.#runs, key, overwrite: [], fill: [] });
+    const insert = (id: string, commits: number, rows: number): Promise<void> => {
+      const row = [place.bareName, id, FORMAT, randomUUID(), new Date(run.startedAt), commits, rows];
+      return statements.insert(this.#runs, names, [row], {}, ifAbsent);
+    };
+    await insert('', 0, 0);
+    await this.lock(statements);
+    const known = await this.#read(statements);
+    if (known) return known;
+    const added: Sql = (bind) => `(SELECT row_count FROM ${this.#runs} WHERE ${this.where(bind, '')})`;
+    const [{ beyond }] = await statements.run(
+      (bind) => `SELECT COUNT(*) - ${added(bind)} AS beyond FROM ${place.name}`,
+      WHOLE_TABLE_TIMEOUT,
+    );
+    await insert(run.id, this.checkpoint.commits, Number(beyond));
+    return (await this.#read(statements))!;
+  }
+
+  #lacks(problem: string): SilklineError {
+    const advice = "put it back, or start afresh: --fresh, or start: 'fresh'";
+    return new SilklineError(
+      'OUTPUT_CHANGED',
+      `${this.place.toString()} holds this crawl's rows, but ${problem}; ${advice}`,
+    );
+  }
+}
+
+/** The marks of the table itself and of one run. There are none for a user who may not read them. */
+export async function marksOf(place: Place, run: string): Promise<Mark[]> {
+  const runs = place.beside(RUNS);
+  try {
+    if ((await place.columnsOf(runs)).length === 0) return [];
+    const marks = await place.transaction((statements) =>
+      statements.run<Mark>(
+        (bind) => `SELECT * FROM ${runs} WHERE table_name = ${bind(place.bareName)} AND run IN ('', ${bind(run)})`,
+      ),
+    );
+    return marks.map((mark) => ({ ...mark, commits: Number(mark.commits) }));
+  } catch (error) {
+    if (error instanceof DatabaseError && place.dialect.isDenied(error.cause)) return [];
+    throw error;
+  }
+}
+
+export function checkFormat(place: Place, marks: readonly Mark[]): void {
+  const newer = marks.find(({ format }) => format > FORMAT);
+  if (!newer) return;
+  const problem = `has format ${newer.format}, and this release reads up to ${FORMAT}`;
+  throw new SilklineError('OUTPUT_TOO_NEW', `${place.toString()} ${problem}; upgrade Silkline`);
+}
+
+/** The error for a table of the user's that has the name of one of the pipeline's. */
+export function inTheWay({ database }: Place, table: string): SilklineError {
+  const problem = `table ${table} of ${database.toString()} is not the pipeline's, which needs that name`;
+  return new SilklineError('OUTPUT_EXISTS', `${problem}; rename it`);
+}

@@ -1,0 +1,97 @@
+import type { SqlRow } from '../../storage/driver.js';
+import type { Transaction } from '../../storage/session.js';
+import type { Column, Dialect } from './dialects/dialect.js';
+
+const MAX_ROWS = 512;
+/** SQLite's limit is the lowest. */
+const MAX_VALUES = 32_766;
+const MAX_CHARACTERS = 2 ** 20;
+/** For a statement that reads or rewrites a whole table. */
+export const WHOLE_TABLE_TIMEOUT = 3_600_000;
+
+/** Adds a value to a statement, and returns its marker. */
+export type Bind = (value: unknown) => string;
+
+/** A statement or a part of one. Values must be bound in the order of the text. */
+export type Sql = (bind: Bind) => string;
+
+/** Some rows of a table: those whose `columns` hold one of the `tuples`. */
+export interface Selection {
+  columns: readonly Column[];
+  tuples: readonly unknown[][];
+}
+
+/** Builds and runs the statements of one transaction. Tables are quoted already, and columns are not. */
+export class Statements {
+  constructor(
+    readonly transaction: Transaction,
+    readonly dialect: Dialect,
+  ) {}
+
+  run<Row = SqlRow>(sql: Sql, timeout?: number): Promise<Row[]> {
+    const values: unknown[] = [];
+    const text = sql((value) => this.dialect.markers(1, values.push(value) - 1));
+    return this.transaction.run<Row>(text, values, timeout);
+  }
+
+  /** Runs `<head> WHERE <the selection> <tail>` in as many statements as it takes, and returns the rows of all. */
+  async where<Row = SqlRow>(head: string, { columns, tuples }: Selection, tail = ''): Promise<Row[]> {
+    const { dialect } = this;
+    const names = columns.map(({ name }) => dialect.quote(name));
+    const results: Row[][] = [];
+    for (let from = 0; from < tuples.length; from += MAX_ROWS) {
+      const chunk = tuples.slice(from, from + MAX_ROWS);
+      // A tuple that is repeated changes nothing, and brings the statement to a size that is prepared already.
+      while (dialect.keepsStatements && !Number.isInteger(Math.log2(chunk.length))) chunk.push(chunk[0]);
+      const test: Sql = (bind) =>
+        names.length === 1
+          ? `${names[0]} ${dialect.isOneOf(chunk.flat(), columns[0], bind)}`
+          : chunk.map((tuple) => names.map((name, nth) => `${name} = ${bind(tuple[nth])}`).join(' AND ')).join(' OR ');
+      results.push(await this.run<Row>((bind) => `${head} WHERE (${test(bind)}) ${tail}`));
+    }
+    return results.flat();
+  }
+
+  async count(table: string, selection: Selection): Promise<number> {
+    const counts = await this.where<{ n: number }>(`SELECT COUNT(*) AS n FROM ${table}`, selection);
+    return counts.reduce((sum, { n }) => sum + Number(n), 0);
+  }
+
+  /** `literals` has the SQL for columns that are the same in every row, which is quicker than binding them. */
+  async insert(
+    table: string,
+    columns: readonly string[],
+    rows: readonly unknown[][],
+    literals: Readonly<Record<string, string>> = {},
+    tail = '',
+  ): Promise<void> {
+    const { dialect } = this;
+    const names = [...columns, ...Object.keys(literals)].map((name) => dialect.quote(name)).join();
+    const constants = ['', ...Object.values(literals)].join();
+    for (const chunk of chunksOf(rows, dialect)) {
+      const tuples = chunk.map((_, row) => `(${dialect.markers(columns.length, row * columns.length)}${constants})`);
+      const values = ([] as unknown[]).concat(...chunk);
+      await this.transaction.run(`INSERT INTO ${table} (${names}) VALUES ${tuples.join()} ${tail}`, values);
+    }
+  }
+}
+
+/** Splits rows into statements. Where those are kept prepared, each has a power of two, so that a few serve every batch. */
+function* chunksOf(rows: readonly unknown[][], dialect: Dialect): Generator<unknown[][]> {
+  for (let from = 0; from < rows.length;) {
+    const most = Math.min(rows.length - from, MAX_ROWS, Math.floor(MAX_VALUES / rows[from].length));
+    let count = 1;
+    for (let size = sizeOf(rows[from]); count < most; count++) {
+      size += sizeOf(rows[from + count]);
+      if (size > MAX_CHARACTERS) break;
+    }
+    if (dialect.keepsStatements) count = 2 ** Math.floor(Math.log2(count));
+    yield rows.slice(from, (from += count));
+  }
+}
+
+function sizeOf(values: readonly unknown[]): number {
+  let size = 0;
+  for (const value of values) size += typeof value === 'string' || Buffer.isBuffer(value) ? value.length : 0;
+  return size;
+}
