@@ -21,5 +21,5 @@ export { PatternProcessor } from './pattern-processor.js';
 export { SimplePageProcessor } from './simple-page-processor.js';
 export type { SiteProcessorOptions } from './site/options.js';
 export { SiteProcessor } from './site/site-processor.js';
-export { SitemapProcessor } from './sitemap/sitemap-processor.js';
+export { SitemapProcessor, type SitemapProcessorOptions } from './sitemap/sitemap-processor.js';
 export type { UrlPattern } from './url-pattern.js';

@@ -111,3 +111,18 @@ test('two models of one name are refused', () => {
   const Namesake = class Product extends About {};
   expect(() => OOSpider.create(Site.me(), Product, Namesake)).toThrow('two models are named "Product"');
 });
+
+test('a model with URL rules and no field leads to the pages of others, and gives no item', async () => {
+  @TargetUrl('*/list/\\d')
+  @HelpUrl('*/index')
+  class Lists {}
+  @TargetUrl('*/item')
+  class Item {
+    @ExtractBy('//title/text()') title!: string;
+  }
+  const next: Record<string, string[]> = { '/': ['/index'], '/index': ['/list/1'], '/list/1': ['/item'] };
+  const { url } = await serve(({ path }) => pageOf(path, next[path]));
+  const items = [];
+  for await (const item of OOSpider.create(Site.me(), Lists, Item).addUrl(url).items()) items.push(item);
+  expect(items).toEqual([{ title: '/item' }]);
+});

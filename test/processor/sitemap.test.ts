@@ -53,6 +53,11 @@ describe('formats', () => {
     expect(await read(body)).toEqual({ urls: [a, b], failure: undefined });
   });
 
+  test("HTML's entities are decoded, once, and outside CDATA", async () => {
+    const { urls } = await read(urlset('/caf&eacute;', '/?a&amp;eacute;', '<![CDATA[/?b&eacute;]]>', '/?c&copy=1'));
+    expect(urls.map((url) => url.slice(16))).toEqual(['/caf%C3%A9', '/?a&eacute;', '/?b&eacute;', '/?c&copy=1']);
+  });
+
   test('a sitemap that is cut short fails, and its whole entries are still followed', async () => {
     const { urls, failure } = await read(urlset(b, a).slice(0, -28));
     expect(urls).toEqual([b]);
@@ -61,6 +66,8 @@ describe('formats', () => {
 
   test.each<[string, () => string | Uint8Array, string, string]>([
     ['an HTML page', () => '<!doctype html><html><a href="/a">', 'BAD_SITEMAP', 'not a sitemap'],
+    ['an empty file', () => '', 'BAD_SITEMAP', 'is empty'],
+    ['an empty file, gzipped', () => gzipSync('\n'), 'BAD_SITEMAP', 'not a sitemap'],
     ['other text', () => 'Not found', 'BAD_SITEMAP', 'not a sitemap'],
     ['damaged gzip', () => gzipSync(urlset(a)).subarray(0, 30), 'BAD_SITEMAP', 'damaged'],
     ['gzip that inflates too far', () => gzipSync(Buffer.alloc(65 * 2 ** 20, ' ')), 'SITEMAP_LIMIT', '64 MiB'],
@@ -147,6 +154,43 @@ describe('crawls', () => {
     const { spider, titles } = spiderFor((await serveFiles(files)).url);
     expect(await spider.run()).toMatchObject({ failed: 0 });
     expect(titles).toEqual(['/p1']);
+  });
+
+  test.each<[string, Reply]>([
+    ['is missing', 404],
+    ['is a page that says so', pageOf('Not found')],
+  ])('other usual names are tried when /sitemap.xml %s', async (_, reply) => {
+    const { spider, titles } = spiderFor(
+      (await serveFiles({ '/sitemap.xml': reply, '/wp-sitemap.xml': urlset('/p1') })).url,
+    );
+    expect([(await spider.run()).failed, titles]).toEqual([0, ['/p1']]);
+  });
+
+  describe.each([
+    ['named in its robots.txt', { '/robots.txt': 'Sitemap: /map.xml', '/map.xml': urlset('/p1', '/') }],
+    ['under a usual name', { '/sitemap_index.xml': urlset('/p1', '/') }],
+  ])('a site that has moved to another host, with a sitemap %s', (_, files) => {
+    test.each<[string, (to: string, path: string) => Reply]>([
+      ['each path redirects', (to, path) => redirectTo(to + path, 301)],
+      ['every path redirects to the home page', (to) => redirectTo(`${to}/`, 301)],
+      ['only the start URL redirects', (to, path) => (path === '/' ? redirectTo(`${to}/`, 301) : 404)],
+    ])('is found when %s', async (_, reply) => {
+      const moved = await serveFiles({ ...files, '/': pageOf('home') });
+      const old = await serve(({ path }) => reply(moved.url, path), { host: '127.0.0.2', robots: true });
+      const { spider, titles } = spiderFor(old.url, undefined, Site.me().setStayOnSite(true));
+      expect([(await spider.run()).failures, titles]).toEqual([[], ['/p1', 'home']]);
+    });
+  });
+
+  test('follow and deny choose among the listed pages, which have their lastmod', async () => {
+    const listed = urlset('/p1</loc><lastmod> 2024-05-06 </lastmod><loc>', '/p2', '/p3', '/about');
+    const { url } = await serveFiles({ '/sitemap.xml': index('/list.xml'), '/list.xml': listed });
+    const seen: unknown[] = [];
+    const inner = { process: (page: Page) => seen.push(page.getRequest().getExtra('lastmod')) };
+    const stats = await Spider.create(new SitemapProcessor(inner, { follow: '/p', deny: [/3$/] }))
+      .addRequest(...SitemapProcessor.requestsFor([url]))
+      .run();
+    expect([seen, stats.skipped]).toEqual([['2024-05-06', undefined], { sitemap: 3, denied: 1, 'not-followed': 1 }]);
   });
 
   test('a sitemap may have the 50 MiB of the protocol, though a page may not', async () => {

@@ -17,7 +17,11 @@ export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, termin
   checkFieldNames(new SiteProcessor(options).fieldNames, flags);
   const module = ownFile('dist/cli/site-processor.js').href;
   const spareWorkers = Math.min(availableParallelism() - 1, MOST_AUTOMATIC_WORKERS);
-  const spider = await buildSpider({ module, args: [options], follow: flags.follow, spareWorkers }, urls, flags);
+  const spider = await buildSpider(
+    { module, args: [options], follow: flags.follow, deny: flags.deny, spareWorkers },
+    urls,
+    flags,
+  );
   return runSession(spider, flags, terminal);
 }
 

@@ -20,6 +20,7 @@ export interface Recipe {
   args: unknown[];
   /** The patterns that narrow the pages of `--sitemap`. */
   follow?: string[];
+  deny?: string[];
   /** Without --workers, how many to start once the main thread is busy. */
   spareWorkers: number;
 }
@@ -28,7 +29,10 @@ export interface Recipe {
 export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlFlags): Promise<Spider> {
   const urls = await startUrlsOf(given, flags.urls ?? []);
   const { module, args } = flags.sitemap
-    ? { module: ownFile('dist/cli/with-sitemaps.js').href, args: [recipe.module, recipe.args, recipe.follow ?? []] }
+    ? {
+        module: ownFile('dist/cli/with-sitemaps.js').href,
+        args: [recipe.module, recipe.args, { follow: recipe.follow, deny: recipe.deny }],
+      }
     : recipe;
   const source = await loadSource(module, args);
   const spider = spiderOf(source);

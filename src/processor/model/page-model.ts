@@ -58,12 +58,14 @@ export class PageModel {
     const name = (this.name = modelClass.name);
     const blank = compiling(name, () => this.rebuild({}));
     const { target, help, extraction, fields } = declarationOf(modelClass);
-    if (fields.size === 0 && !blank.afterProcess) {
+    const hasContent = fields.size > 0 || blank.afterProcess !== undefined;
+    if (!hasContent && !target && !help) {
       throw new UsageError(`${name} is not a model: none of its fields has @ExtractBy, @ExtractByUrl or @ComboExtract`);
     }
     const targets = target ? compiling(name, () => compileRule(target)) : { patterns: [/.+/], region: undefined };
     this.linkSearches = help ? [compiling(name, () => compileRule(help)), targets] : [targets];
-    this.#targets = targets.patterns.map(anchored);
+    // A class with URL rules alone only leads to other models' pages.
+    this.#targets = hasContent ? targets.patterns.map(anchored) : [];
     this.#findRegions = extraction && compiling(name, () => compileExtraction(extraction));
     this.#isMulti = extraction?.multi ?? false;
     this.#fields = [...fields].map(([field, declared]) =>

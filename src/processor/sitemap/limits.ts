@@ -11,6 +11,6 @@ export function pastLimit(problem: string): SilklineError {
 }
 
 /** Adds a URL to those that one file lists. */
-export function addListed(urls: string[], url: string): void {
+export function addListed<Listed>(urls: Listed[], url: Listed): void {
   if (urls.push(url) > MAX_URLS) throw pastLimit(`it lists more than ${MAX_URLS} URLs`);
 }

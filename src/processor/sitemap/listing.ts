@@ -1,19 +1,13 @@
 import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import { Page } from '../../core/page.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
 import { addListed, MAX_BYTES, pastLimit } from './limits.js';
 import { type Listing, readXmlListing } from './xml-listing.js';
 
-/** What a sitemap in any format lists. The content decides the format, since the labels are often wrong. */
-export async function readListing(page: Page): Promise<Listing> {
+/** What a sitemap in any format lists, or undefined for any other file. The content decides, since labels are often wrong. */
+export async function readListing(page: Page): Promise<Listing | undefined> {
   const text = (await inflated(page)).getRawText().trimStart();
-  const listing = text.startsWith('<') ? await readXmlListing(text, page.getRequest().address.href) : readLines(text);
-  if (listing) return listing;
-  throw new SilklineError(
-    'BAD_SITEMAP',
-    "this is not a sitemap, a feed or a list of URLs; to look a site's sitemaps up, give the URL of its home page",
-  );
+  return text.startsWith('<') ? readXmlListing(text, page.getRequest().address.href) : readLines(text);
 }
 
 /** The sitemaps that a robots.txt names, as written. */
@@ -22,8 +16,8 @@ export function sitemapsIn(robots: string): string[] {
 }
 
 function readLines(text: string): Listing | undefined {
-  const urls = firstGroups(text, /^[ \t]*(https?:\/\/.+)/gim).map((url) => url.trim());
-  return urls.length > 0 || text === '' ? { isIndex: false, urls, isCutShort: false } : undefined;
+  const entries = firstGroups(text, /^[ \t]*(https?:\/\/.+)/gim).map((url) => ({ url: url.trim() }));
+  return entries.length > 0 ? { isIndex: false, entries, isCutShort: false } : undefined;
 }
 
 function firstGroups(text: string, pattern: RegExp): string[] {
@@ -36,6 +30,7 @@ function firstGroups(text: string, pattern: RegExp): string[] {
 async function inflated(page: Page): Promise<Page> {
   const bytes = page.getBytes();
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return page;
+  const { gunzip } = await import('node:zlib');
   try {
     const body = await promisify(gunzip)(bytes, { maxOutputLength: MAX_BYTES });
     return new Page(page.getRequest(), { body });

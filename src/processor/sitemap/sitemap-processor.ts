@@ -1,49 +1,47 @@
-import { parseAddress } from '../../core/web/address.js';
-import { badValue, having } from '../../core/checks.js';
+import { SilklineError } from '../../base/errors.js';
+import { badValue, checkOptionNames, having } from '../../core/checks.js';
 import type { MaybePromise, PageProcessor } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
 import { Site } from '../../core/site.js';
-import { SilklineError } from '../../base/errors.js';
-import { MAX_BYTES, MAX_INDEX_NESTING, pastLimit } from './limits.js';
-import { readListing, sitemapsIn } from './listing.js';
+import { parseAddress } from '../../core/web/address.js';
+import { compileUrlPattern, type UrlPattern } from '../url-pattern.js';
+import {
+  afterGuess,
+  afterHome,
+  afterRobots,
+  firstStep,
+  isAbsent,
+  requestFor,
+  type SitemapStep,
+  STEP,
+} from './discovery.js';
+import { MAX_INDEX_NESTING, pastLimit } from './limits.js';
+import { readListing } from './listing.js';
+import type { Listing } from './xml-listing.js';
 
-/** The extra that marks a request on the way to the listed pages. It is all the state there is, so a crawl resumes. */
-const HOP = 'silkline.sitemap';
+/** The extra that marks a page which a sitemap lists. Such a page is a start page, though it has a referrer. */
+export const LISTED = 'silkline.listed';
 
-interface Hop {
-  /** `guess` is the /sitemap.xml of a site whose robots.txt names none. */
-  kind: 'robots' | 'guess' | 'sitemap';
-  /** How many indexes led here. */
-  indexes: number;
+/** Which of the listed pages a `SitemapProcessor` fetches. The rest are counted as skipped. Further sitemaps are always read. */
+export interface SitemapProcessorOptions {
+  /** Only the pages in whose URL one of these patterns is found. Default: all. */
+  follow?: UrlPattern | readonly UrlPattern[];
+  /** Leaves out the pages in whose URL one of these patterns is found. */
+  deny?: UrlPattern | readonly UrlPattern[];
 }
 
-/** The ways in which servers say that a file is not there. */
-const ABSENT = [400, 401, 403, 404, 410];
-
-function hopTo(url: string, kind: Hop['kind'], indexes = 0, listsFor?: string): Request {
-  const request = new Request(url).setBinaryContent(true).putExtra(HOP, { kind, indexes } satisfies Hop);
-  request.data.linksOnly = 'sitemap';
-  if (kind !== 'robots') request.data.roomFor = MAX_BYTES;
-  if (listsFor) request.data.listsFor = listsFor;
-  if (kind !== 'sitemap') request.data.alsoAccept = ABSENT;
-  return request;
-}
-
-function startAt(url: string): Request {
-  const { pathname, search } = new URL(new Request(url).address.href);
-  const isPage = /(?:\/|\.html?)$/i.test(pathname) && !/sitemap|\b(?:feeds?|rss\d?|atom)\b/i.test(pathname + search);
-  return isPage || pathname === '/robots.txt'
-    ? hopTo(new URL('/robots.txt', url).href, 'robots')
-    : hopTo(url, 'sitemap');
-}
-
-/** Follows sitemaps and feeds, and hands every other page to the processor that it wraps. */
+/** Follows sitemaps and feeds, and hands every other page to the processor that it wraps, with its `lastmod` as an extra. */
 export class SitemapProcessor implements PageProcessor {
   readonly #inner: PageProcessor;
+  readonly #follow: RegExp[];
+  readonly #deny: RegExp[];
 
-  constructor(inner: PageProcessor) {
+  constructor(inner: PageProcessor, options: SitemapProcessorOptions = {}) {
+    checkOptionNames('SitemapProcessor', options, ['follow', 'deny']);
     this.#inner = having(inner, 'the processor', 'process');
+    this.#follow = [options.follow ?? []].flat().map(compileUrlPattern);
+    this.#deny = [options.deny ?? []].flat().map(compileUrlPattern);
   }
 
   /**
@@ -52,7 +50,7 @@ export class SitemapProcessor implements PageProcessor {
    */
   static requestsFor(urls: Iterable<string>): Request[] {
     if (typeof urls === 'string') throw badValue('the argument of requestsFor', 'a list of URLs', urls);
-    return Array.from(urls, startAt);
+    return Array.from(urls, firstStep);
   }
 
   getSite(): Site {
@@ -60,42 +58,51 @@ export class SitemapProcessor implements PageProcessor {
   }
 
   process(page: Page): MaybePromise<unknown> {
-    const hop = page.getRequest().getExtra<Hop | undefined>(HOP);
-    if (!hop) return this.#inner.process(page);
-    return hop.kind === 'robots' ? followRobots(page) : followSitemap(page, hop);
+    const step = page.getRequest().getExtra<SitemapStep | undefined>(STEP);
+    if (!step) return this.#inner.process(page);
+    if (step.kind === 'robots') return addSteps(page, afterRobots(page, step));
+    return step.kind === 'home' ? addSteps(page, afterHome(page, step)) : this.#readSitemap(page, step);
   }
-}
 
-function followRobots(page: Page): void {
-  const { address, data } = page.getRequest();
-  const named = ABSENT.includes(page.getStatusCode()) ? [] : sitemapsIn(page.getRawText());
-  const urls = named.flatMap((url) => parseAddress(url, address.href)?.href ?? []);
-  for (const url of urls) page.addTargetRequest(hopTo(url, 'sitemap', 0, address.origin.href).resetDepth());
-  if (urls.length > 0) return;
-  // A missing robots.txt may redirect to an error page on another host.
-  const guess = new URL('/sitemap.xml', data.redirects?.[0].url ?? address.href).href;
-  page.addTargetRequest(hopTo(guess, 'guess').resetDepth());
-}
-
-async function followSitemap(page: Page, { kind, indexes }: Hop): Promise<void> {
-  if (kind === 'guess' && ABSENT.includes(page.getStatusCode())) {
-    const problem = `robots.txt names no sitemap, and this one answered ${page.getStatusCode()}`;
-    throw new SilklineError('NO_SITEMAP', `${problem}; give the sitemap's own URL, or crawl by links`);
-  }
-  const { isIndex, urls, isCutShort } = await readListing(page);
-  if (isIndex && indexes >= MAX_INDEX_NESTING) throw pastLimit(`indexes nest more than ${MAX_INDEX_NESTING} deep`);
-  const { address, data } = page.getRequest();
-  // What robots.txt says of an index holds for the sitemaps beside it, and for no third host.
-  const listsFor = (url: string): string | undefined =>
-    parseAddress(url)?.origin.site === address.origin.site ? data.listsFor : undefined;
-  for (const url of urls) {
+  async #readSitemap(page: Page, step: SitemapStep): Promise<void> {
+    const listing = step.kind === 'guess' && isAbsent(page) ? undefined : await readListing(page);
+    // Many sites answer any name with a page of their own.
+    if (!listing && step.kind === 'guess') return addSteps(page, afterGuess(page, step));
+    if (!listing) throw new SilklineError('BAD_SITEMAP', page.getBytes().length === 0 ? EMPTY : NO_LISTING);
     // Relative URLs are resolved by now, so the page need not be parsed for a base.
-    if (!/^https?:/i.test(url)) continue;
-    page.addTargetRequest(
-      (isIndex ? hopTo(url, 'sitemap', indexes + 1, listsFor(url)) : new Request(url)).resetDepth(),
+    const entries = listing.entries.filter(({ url }) => /^https?:/i.test(url));
+    if (listing.isIndex) addSteps(page, sitemapsInIndex(page, entries, step));
+    else for (const entry of entries) this.#addPage(page, entry);
+    if (!listing.isCutShort) return;
+    page.fail(
+      new SilklineError('BAD_SITEMAP', `the sitemap is cut short; its first ${entries.length} URLs are followed`),
     );
   }
-  if (isCutShort) {
-    page.fail(new SilklineError('BAD_SITEMAP', `the sitemap is cut short; its first ${urls.length} URLs are followed`));
+
+  #addPage(page: Page, { url, lastmod }: Listing['entries'][number]): void {
+    const address = parseAddress(url);
+    if (!address) return;
+    const isIn = (pattern: RegExp): boolean => pattern.test(address.href);
+    if (this.#deny.some(isIn)) return page.skipLink(address.href, 'denied');
+    if (this.#follow.length > 0 && !this.#follow.some(isIn)) return page.skipLink(address.href, 'not-followed');
+    page.addTargetRequest(new Request({ url, extras: { [LISTED]: true, ...(lastmod && { lastmod }) } }).resetDepth());
   }
+}
+
+const EMPTY = 'the sitemap is empty, so its pages are unknown';
+const NO_LISTING =
+  "this is not a sitemap, a feed or a list of URLs; to look a site's sitemaps up, give the URL of its home page";
+
+function addSteps(page: Page, requests: Request[]): void {
+  for (const request of requests) page.addTargetRequest(request.resetDepth());
+}
+
+function sitemapsInIndex(page: Page, entries: Listing['entries'], { indexes = 0 }: SitemapStep): Request[] {
+  if (indexes >= MAX_INDEX_NESTING) throw pastLimit(`indexes nest more than ${MAX_INDEX_NESTING} deep`);
+  const { address, data } = page.getRequest();
+  // What robots.txt says of an index holds for the sitemaps beside it, and for no third host.
+  return entries.map(({ url }) => {
+    const isBeside = parseAddress(url)?.origin.site === address.origin.site;
+    return requestFor(url, { kind: 'sitemap', indexes: indexes + 1 }, isBeside ? data.listsFor : undefined);
+  });
 }

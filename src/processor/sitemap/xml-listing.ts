@@ -1,3 +1,4 @@
+import { decodeHTMLStrict } from 'entities/decode';
 import type { Handler } from 'htmlparser2';
 import { isAbsolute } from '../../base/plain-url.js';
 import { addListed, MAX_ELEMENT_NESTING, pastLimit } from './limits.js';
@@ -6,7 +7,7 @@ import { addListed, MAX_ELEMENT_NESTING, pastLimit } from './limits.js';
 export interface Listing {
   /** Whether the URLs are of further sitemaps. */
   isIndex: boolean;
-  urls: string[];
+  entries: { url: string; lastmod?: string }[];
   /** Whether the file ends before its root element does. */
   isCutShort: boolean;
 }
@@ -31,12 +32,13 @@ interface OpenElement {
 /** Collects URLs from the parser's events, and builds no tree. */
 class ListingHandler implements Partial<Handler> {
   root: string | undefined;
-  readonly urls: string[] = [];
+  readonly entries: Listing['entries'] = [];
   readonly open: OpenElement[] = [];
   #format: { entry: string; link: string } | undefined;
   #entry: OpenElement | undefined;
   #link: string | undefined;
   #permalink: string | undefined;
+  #lastmod: string | undefined;
 
   constructor(private readonly url: string) {}
 
@@ -63,12 +65,13 @@ class ListingHandler implements Partial<Handler> {
     if (element === this.#entry) {
       // Some generators leave out <loc>, and write the URL straight into the entry.
       const url = this.#link ?? this.#permalink ?? resolved(text);
-      if (url) addListed(this.urls, url);
-      this.#entry = this.#link = this.#permalink = undefined;
+      if (url) addListed(this.entries, { url, lastmod: this.#lastmod });
+      this.#entry = this.#link = this.#permalink = this.#lastmod = undefined;
     } else if (this.open.at(-1) === this.#entry) {
       const { href = text, rel = 'alternate', isPermaLink } = attributes;
       if (name === this.#format?.link && rel === 'alternate') this.#link ??= resolved(href, base);
       else if (name === 'guid' && isPermaLink !== 'false') this.#permalink ??= resolved(text);
+      else if (name === 'lastmod' || name === 'updated') this.#lastmod ??= text.trim() || undefined;
     }
   }
 }
@@ -79,6 +82,13 @@ function resolved(text: string, base?: string): string | undefined {
   return url === '' ? undefined : URL.parse(url, base)?.href;
 }
 
+/** Sitemaps that are made from HTML templates use its entities, such as `&eacute;`, which XML does not know. */
+function withoutHtmlEntities(xml: string): string {
+  return xml.replace(/<!\[CDATA\[.*?(?:\]\]>|$)|&(?!amp;)([A-Za-z\d]+);/gs, (match, name?: string) =>
+    name ? Array.from(decodeHTMLStrict(match), (character) => `&#${character.codePointAt(0)};`).join('') : match,
+  );
+}
+
 /** Reads an XML sitemap, a sitemap index, RSS or Atom. Undefined for any other document. */
 export async function readXmlListing(xml: string, url: string): Promise<Listing | undefined> {
   const root = /<(?![?!])(?:[\w.-]+:)?([\w.-]+)/.exec(xml.slice(0, 65_536).replace(/<!--.*?(?:-->|$)/gs, ''));
@@ -86,6 +96,6 @@ export async function readXmlListing(xml: string, url: string): Promise<Listing 
   const { Parser } = await import('htmlparser2');
   const handler = new ListingHandler(url);
   // Never ended: that would close the open elements, and so list a URL that was cut in two.
-  new Parser(handler, { xmlMode: true }).write(xml);
-  return { isIndex: handler.root === 'sitemapindex', urls: handler.urls, isCutShort: handler.open.length > 0 };
+  new Parser(handler, { xmlMode: true }).write(withoutHtmlEntities(xml));
+  return { isIndex: handler.root === 'sitemapindex', entries: handler.entries, isCutShort: handler.open.length > 0 };
 }
