@@ -1,6 +1,16 @@
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CachingDownloader, type CachingDownloaderOptions, HttpRequestBody, Request } from 'silkline';
+import {
+  BlockedError,
+  CachingDownloader,
+  type CachingDownloaderOptions,
+  HttpRequestBody,
+  Page,
+  Request,
+  RetryLaterError,
+  StateError,
+  Task,
+} from 'silkline';
 import { expect, test } from 'vitest';
 import { pageOf, redirectTo, serve } from '../support/server.js';
 import { tempDir } from '../support/temp.js';
@@ -92,7 +102,7 @@ test("entries are the owner's alone; a damaged one is fetched again, and a newer
   const [entry] = entries();
   truncateSync(entry, statSync(entry).size - 2);
   expect([(await again()).text, hits.length]).toEqual(['a page', 2]);
-  writeFileSync(entry, readFileSync(entry, 'utf8').replace('"format":1', '"format":2'));
+  writeFileSync(entry, readFileSync(entry, 'utf8').replace('"format":2', '"format":3'));
   expect((await again()).errors[0].message).toContain('newer Silkline');
 });
 
@@ -115,6 +125,93 @@ test('the cache remembers which addresses were private', async () => {
     expect((await crawl('http://inside.test/', { downloader })).stats.pages).toBe(2);
     expect((await crawl('http://site.test/', { downloader })).stats.skipped).toEqual({ 'private-address': 2 });
   }
+});
+
+test('entries are compressed', async () => {
+  const { url } = await serve(() => '<p>tea</p>'.repeat(10_000));
+  const { using, entries } = newCache();
+  await crawl(url, using());
+  expect(Math.max(...entries().map((path) => statSync(path).size))).toBeLessThan(2000);
+});
+
+test.each(['offline', 'replay', 'revalidate'] as const)('entries of format 1 open in %s mode', async (mode) => {
+  const server = await serve(({ path, headers }) =>
+    path === '/' ? redirectTo('/home', 301) : headers['if-none-match'] ? 304 : 404,
+  );
+  const { dir } = newCache();
+  cpSync(new URL('../fixtures/http-cache-v1', import.meta.url), dir, { recursive: true });
+  const { downloader } = stubNetwork(() => PUBLIC, { 80: server.port });
+  const { pages, codes } = await crawl('http://shop.test/', {
+    downloader: new CachingDownloader(dir, { mode, downloader }),
+  });
+  expect(pages.map((page) => [page.getRawText().slice(0, 11), page.isFromCache()])).toEqual([
+    ['<title>Home', true],
+    ['<title>Café', true],
+  ]);
+  expect([codes, server.paths().length]).toEqual([['HTTP_404'], mode === 'revalidate' ? 4 : 0]);
+});
+
+test("a 304's headers update the entry", async () => {
+  const { url, hits } = await serve(({ headers }) => {
+    if (headers['if-none-match']) return { status: 304, headers: { etag: '"2"', 'x-stock': 'none' } };
+    return { headers: { etag: '"1"', 'x-stock': 'some', 'content-type': 'text/plain' }, body: 'tea' };
+  });
+  const { using } = newCache();
+  await crawl(url, using());
+  for (const mode of ['revalidate', 'offline', 'revalidate'] as const) {
+    const { pages, text } = await crawl(url, using(mode));
+    expect([text, pages[0].getHeaders()]).toMatchObject(['tea', { 'x-stock': 'none', 'content-type': 'text/plain' }]);
+  }
+  expect(hits.at(-1)?.headers['if-none-match']).toBe('"2"');
+});
+
+test('a page that the processor refuses is dropped with its redirects, unless the cache is offline', async () => {
+  let isBlocked = true;
+  const hops: Record<string, string> = { '/p': '/check', '/check': '/captcha' };
+  const server = await serve(({ path }) => (isBlocked && hops[path] ? redirectTo(hops[path]) : path));
+  const { using, entries } = newCache();
+  await crawl(`${server.url}/p`, using('replay'));
+  const process = (page: Page) => {
+    if (page.getRawText() === '/captcha') throw new RetryLaterError();
+  };
+  [isBlocked, server.hits.length] = [false, 0];
+  expect((await crawl(`${server.url}/p`, { ...using('offline'), process })).codes).toEqual(['RETRY_LATER']);
+  expect(entries()).toHaveLength(4);
+  const { pages, codes } = await crawl(`${server.url}/p`, { ...using('replay'), process });
+  expect([pages.at(-1)?.getRawText(), codes, server.paths(), entries().length]).toEqual(['/p', [], ['/p'], 2]);
+});
+
+test('the downloader inside hears of a refusal with its own page, and its reply is passed back', async () => {
+  const [returned, discarded]: Page[][] = [[], []];
+  const downloader = {
+    download(request: Request) {
+      const status = request.getOutgoingHeaders()['if-none-match'] ? 304 : 200;
+      return returned[returned.push(new Page(request, { status, headers: { etag: '"1"' } })) - 1];
+    },
+    discard: (page: Page) => discarded.push(page) > 0,
+  };
+  const cache = new CachingDownloader(newCache().dir, { downloader });
+  const download = () => cache.download(new Request('http://shop.test/'), new Task());
+  await download();
+  expect(await cache.discard(await download(), new BlockedError())).toBe(true);
+  expect([discarded[0] === returned[1], discarded[0].getStatusCode()]).toEqual([true, 304]);
+});
+
+test('a cache that cannot be written stops the crawl', async () => {
+  const { url } = await serve(() => 'a page');
+  const { dir, using } = newCache();
+  writeFileSync(dir, '');
+  await expect(crawl(url, using())).rejects.toThrow(StateError);
+});
+
+test('what a killed process was writing is removed', async () => {
+  const { url } = await serve(() => 'a page');
+  const { using, entries } = newCache();
+  await crawl(url, using());
+  const whole = entries();
+  writeFileSync(`${whole[0]}.1234.part`, 'half');
+  await crawl(url, using());
+  expect(entries()).toEqual(whole);
 });
 
 test('a mode that does not exist is refused', () => {

@@ -1,89 +1,168 @@
-import { hash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { createCipheriv, createDecipheriv, hash, randomBytes, randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { PageError } from '../../core/errors.js';
-import type { Page, PageInit } from '../../core/page.js';
-import type { Request } from '../../core/request.js';
+import { promisify } from 'node:util';
 import { messageOf } from '../../base/errors.js';
-import { codeOf } from '../http/faults.js';
+import { PageError, StateError } from '../../core/errors.js';
+import type { PageInit, ResponseHeaders } from '../../core/page.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
+const ENTRY_NAME = /^[\da-f]{30}$/;
+const PART_NAME = /^[\da-f]{30}\b.*\.part$/;
 
-/** The first line of an entry, as JSON. The body follows it. */
-interface Head extends Pick<PageInit, 'status' | 'headers' | 'file' | 'privateAddress'> {
+/** One stored response. */
+export interface Entry {
+  response: Pick<PageInit, 'status' | 'headers' | 'body' | 'file' | 'privateAddress'>;
+  /** When the request that fetched or last confirmed it was made. Format 1 lacks this and `varies`. */
+  confirmedAt?: number;
+  /** A hash of the request headers that the response's `Vary` names. */
+  varies?: string;
+}
+
+/** The first line of an entry's file, as JSON. The body follows it: gzipped, or as it is in format 1. */
+interface Head extends Omit<Entry['response'], 'body'>, Omit<Entry, 'response'> {
   format: number;
+  /** For a person who looks into the folder. It has no query, which may hold a token. */
   url: string;
   bytes: number;
   /** Whether the body was decoded already, as a browser's is. It is then stored as UTF-8. */
   isText: boolean;
+  /** The Set-Cookie header, encrypted with the entry's key. Only the key's hash is on the disk. */
+  cookies?: string;
 }
 
-/** One file an answer, readable by its owner alone, since answers hold cookies and pages behind a login. */
+/** A file for each key, readable by its owner alone. A file's modification time says when it was last used. */
 export class CacheStore {
   constructor(private readonly directory: string) {}
 
-  /** `variant` tells apart the answers that one request can have. */
-  pathOf(request: Request, variant: unknown): string {
-    const { body, saveTo } = request.data;
-    const name = hash(
-      'sha256',
-      JSON.stringify([request.getMethod(), request.address.href, body?.base64, saveTo, variant]),
-    );
-    return join(this.directory, name.slice(0, 2), name.slice(2, 32));
-  }
-
   /** Undefined if there is no entry, if it is damaged, or if the file that it saved is gone. */
-  async read(path: string, url: string): Promise<PageInit | undefined> {
-    const entry = await readFile(path).catch((error: unknown) => {
-      if (codeOf(error) !== 'ENOENT') throw this.#failure(url, 'cannot be read', error);
+  async read(key: string, url: string): Promise<Entry | undefined> {
+    const failure = (problem: string, cause?: unknown): PageError =>
+      new PageError('CACHE_FAILED', url, `the cache in ${this.directory} ${problem}`, { cause });
+    const content = await readFile(this.#pathOf(key)).catch((error: unknown) => {
+      if (!isMissing(error)) throw failure(`cannot be read (${messageOf(error)})`, error);
     });
-    const end = entry?.indexOf('\n') ?? -1;
-    const head = entry && end > 0 ? parsed(entry.toString('utf8', 0, end)) : undefined;
-    if (!entry || !head) return undefined;
-    if (head.format > FORMAT) throw this.#failure(url, 'was written by a newer Silkline', `format ${head.format}`);
-    const { status, headers, file, privateAddress, bytes, isText } = head;
-    const body = entry.subarray(end + 1);
-    if (body.length !== bytes || (file && (await stat(file.path).catch(() => {}))?.size !== file.bytes))
-      return undefined;
-    return { status, headers, file, privateAddress, body: isText ? body.toString() : body };
+    if (!content) return undefined;
+    const entry = await decode(content, key).catch(() => undefined);
+    if (typeof entry === 'number') throw failure(`was written by a newer Silkline (format ${entry})`);
+    const file = entry?.response.file;
+    return file && (await stat(file.path).catch(() => {}))?.size !== file.bytes ? undefined : entry;
   }
 
-  async write(path: string, page: Page): Promise<void> {
-    const { status, headers, file, privateAddress, body } = page.init;
-    const url = page.getRequest().address.href;
-    const content = page.getBytes();
-    const head: Head = {
-      format: FORMAT,
-      url,
-      status,
-      headers,
-      file,
-      privateAddress,
-      bytes: content.length,
-      isText: typeof body === 'string',
-    };
+  /** A failure stops the crawl, since every later page would meet it too. */
+  async write(key: string, url: string, entry: Entry): Promise<void> {
+    const path = this.#pathOf(key);
     const part = `${path}.${randomUUID()}.part`;
-    try {
+    const content = await encode(entry, key, url);
+    const write = async (): Promise<void> => {
       await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await writeFile(part, Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), content]), { mode: 0o600 });
+      await writeFile(part, content, { mode: 0o600 });
       await rename(part, path);
-    } catch (error) {
+    };
+    try {
+      // Another process that starts on this folder takes the part for a stray one.
+      await write().catch((error: unknown) => (isMissing(error) ? write() : Promise.reject(error)));
+    } catch (cause) {
       await rm(part, { force: true }).catch(() => {});
-      throw this.#failure(url, 'cannot be written', error);
+      const problem = `the cache in ${this.directory} cannot be written (${messageOf(cause)})`;
+      throw new StateError('CACHE_FAILED', `${problem}; make room there, or use another folder`, { cause });
     }
   }
 
-  #failure(url: string, problem: string, cause: unknown): PageError {
-    return new PageError('CACHE_FAILED', url, `the cache in ${this.directory} ${problem} (${messageOf(cause)})`, {
-      cause,
-    });
+  /** A folder that is read-only can still be replayed, so a failure is passed over. */
+  async markUsed(key: string, time: number): Promise<void> {
+    await utimes(this.#pathOf(key), new Date(time), new Date(time)).catch(() => {});
+  }
+
+  async remove(key: string): Promise<void> {
+    await rm(this.#pathOf(key), { force: true });
+  }
+
+  /** Removes what a killed process was writing. */
+  async removeParts(): Promise<void> {
+    for await (const paths of this.#files(PART_NAME)) for (const path of paths) await rm(path).catch(() => {});
+  }
+
+  /** Counts the entries that were last used before `time`, and the rest. With `remove`, the former are deleted. */
+  async unusedSince(time: number, remove: boolean): Promise<{ unused: number; used: number }> {
+    const counts = { unused: 0, used: 0 };
+    const judge = async (path: string): Promise<void> => {
+      const isUnused = Math.round((await stat(path).catch(() => {}))?.mtimeMs ?? time) < time;
+      counts[isUnused ? 'unused' : 'used']++;
+      if (isUnused && remove) await rm(path, { force: true });
+    };
+    for await (const paths of this.#files(ENTRY_NAME)) await Promise.all(paths.map(judge));
+    return counts;
+  }
+
+  /** The files with such a name, a subfolder at a time. Whatever else is in the folder is not the cache's. */
+  async *#files(name: RegExp): AsyncGenerator<string[]> {
+    const list = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
+    for (const prefix of (await list(this.directory)).filter((folder) => /^[\da-f]{2}$/.test(folder))) {
+      const folder = join(this.directory, prefix);
+      yield (await list(folder)).filter((file) => name.test(file)).map((file) => join(folder, file));
+    }
+  }
+
+  #pathOf(key: string): string {
+    const name = hash('sha256', key);
+    return join(this.directory, name.slice(0, 2), name.slice(2, 32));
   }
 }
 
-function parsed(line: string): Head | undefined {
-  try {
-    return JSON.parse(line) as Head;
-  } catch {
-    return undefined;
-  }
+function isMissing(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+}
+
+async function encode({ response, confirmedAt, varies }: Entry, key: string, url: string): Promise<Buffer> {
+  const { status, file, privateAddress, body = '' } = response;
+  const { 'set-cookie': cookies, ...headers } = response.headers ?? {};
+  const head: Head = {
+    format: FORMAT,
+    url: url.split('?', 1)[0],
+    status,
+    headers,
+    cookies: cookies && encrypt(cookies, key),
+    file,
+    privateAddress,
+    confirmedAt,
+    varies,
+    bytes: Buffer.byteLength(body),
+    isText: typeof body === 'string',
+  };
+  const { gzip } = await import('node:zlib');
+  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), await promisify(gzip)(body)]);
+}
+
+/** The entry in a file, or the number of its format if that is too new. Rejects if the file is damaged. */
+async function decode(content: Buffer, key: string): Promise<Entry | number> {
+  const end = content.indexOf('\n');
+  const head = JSON.parse(content.toString('utf8', 0, end)) as Head;
+  const { format, status, cookies, file, privateAddress, confirmedAt, varies, bytes } = head;
+  if (format > FORMAT) return format;
+  const { gunzip } = await import('node:zlib');
+  const rest = content.subarray(end + 1);
+  const body = format === 1 ? rest : await promisify(gunzip)(rest, { maxOutputLength: bytes + 1 });
+  if (body.length !== bytes) throw new Error('the body is cut short');
+  const headers = cookies ? { ...head.headers, 'set-cookie': decrypt(cookies, key) } : head.headers;
+  const response = { status, headers, file, privateAddress, body: head.isText ? body.toString() : body };
+  return { response, confirmedAt, varies };
+}
+
+function encrypt(cookies: ResponseHeaders[string], key: string): string {
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv('aes-256-gcm', secretOf(key), nonce);
+  const text = Buffer.concat([cipher.update(JSON.stringify(cookies)), cipher.final()]);
+  return Buffer.concat([nonce, cipher.getAuthTag(), text]).toString('base64');
+}
+
+function decrypt(encrypted: string, key: string): ResponseHeaders[string] {
+  const bytes = Buffer.from(encrypted, 'base64');
+  const cipher = createDecipheriv('aes-256-gcm', secretOf(key), bytes.subarray(0, 12));
+  cipher.setAuthTag(bytes.subarray(12, 28));
+  return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as string[];
+}
+
+function secretOf(key: string): Buffer {
+  return hash('sha256', `cookies ${key}`, 'buffer');
 }
