@@ -39,6 +39,7 @@ interface SharedByTasks {
   logger: Logger;
   cookies: CookieJar;
   run: Run;
+  carriesLogin?: boolean;
 }
 
 /** What every component is told about the crawl that calls it. Build one by hand to test a component alone. */
@@ -84,6 +85,15 @@ export class Task {
 
   getCookies(): CookieJar {
     return this.#shared.cookies;
+  }
+
+  /** A component that logs in sets this as it opens, so that `SiteProcessor` follows no link that would log out. */
+  get carriesLogin(): boolean {
+    return this.#shared.carriesLogin ?? false;
+  }
+
+  set carriesLogin(carriesLogin: boolean) {
+    this.#shared.carriesLogin = carriesLogin;
   }
 
   getRun(): Run {

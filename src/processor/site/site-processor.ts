@@ -2,7 +2,7 @@ import type { PageProcessor } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { Site } from '../../core/site.js';
 import { LinkFilter } from './links/link-filter.js';
-import { hasCredentials } from './links/logout.js';
+import { hasCredentials } from '../../core/web/logout.js';
 import { checkOptions, type SiteProcessorOptions } from './options.js';
 import { RowReader } from './rows.js';
 

@@ -5,7 +5,7 @@ import { binaryExtensionOf } from '../../link-rules.js';
 import { compileUrlPattern } from '../../url-pattern.js';
 import type { SiteProcessorOptions } from '../options.js';
 import { findLinks } from './find-links.js';
-import { isLogoutUrl, labelledLogouts } from './logout.js';
+import { isLogoutUrl, labelledLogouts } from '../../../core/web/logout.js';
 import { repeatsItself } from './repeats.js';
 import { respell, withoutParameters } from './spelling.js';
 

@@ -1,8 +1,8 @@
 import { unescape } from 'node:querystring';
-import type { Page } from '../../../core/page.js';
-import type { Request } from '../../../core/request.js';
-import type { Site } from '../../../core/site.js';
-import { isPublicHeader } from '../../../core/web/scope.js';
+import type { Page } from '../page.js';
+import type { Request } from '../request.js';
+import type { Site } from '../site.js';
+import { isPublicHeader } from './scope.js';
 
 const WORDS = [
   '(?:log|sign)[ _-]?(?:me[ _-]?)?(?:out|off)|end[ _-]?session',
