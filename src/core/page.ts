@@ -135,7 +135,7 @@ export class Page {
     const { body = '', site } = this.init;
     if (typeof body === 'string') return 'UTF-8';
     const forced = this.#request.data.charset ?? site?.settings.charset;
-    const otherwise = site?.settings.defaultCharset ?? 'utf-8';
+    const otherwise = site?.settings.defaultCharset;
     return (this.#charset ??= charsetOf(body, this.getHeader('content-type') ?? '', forced, otherwise));
   }
 
