@@ -1,42 +1,36 @@
 import { checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
-import { UsageError } from '../core/errors.js';
-import { Page, type PageInit } from '../core/page.js';
+import { BlockedError, UsageError } from '../core/errors.js';
+import type { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
-import { type AxiosLike, requestPlain, requestThrough, tlsOptionsOf } from './http/adapter.js';
-import { Connections } from './http/connections.js';
-import { Dialer, type DialerOptions } from './http/dialer.js';
-import { type Call, exchange, type Reply } from './http/exchange.js';
-import { isPublicOnly } from './http/private-address.js';
+import type { AxiosClient } from './http/axios-client.js';
+import { type AxiosLike, checkInstance } from './http/axios-settings.js';
+import type { DialerOptions } from './http/dialer.js';
 import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
-import type { Proxy, ProxyProvider } from './proxy/proxy.js';
+import type { ProxyProvider } from './proxy/proxy.js';
 
 /** Settings for `AxiosDownloader`. */
 export interface AxiosDownloaderOptions extends DialerOptions {
   /** Your own instance. Its defaults and interceptors apply to every request, whatever the host. */
   axios?: AxiosLike;
-  /** Certificates in PEM form, trusted beside the usual authorities. */
-  ca?: string | Buffer;
 }
 
-/** The default downloader: axios, with an adapter on undici that keeps connections alive and enforces the limits. */
+/** The default downloader: axios, with an adapter for HTTP/1.1 and HTTP/2 that enforces the Site's limits. */
 export class AxiosDownloader implements Downloader {
-  readonly #given: AxiosLike | undefined;
-  readonly #connections: Connections;
-
+  readonly #options: AxiosDownloaderOptions;
+  #client: AxiosClient | undefined;
   #environment: EnvironmentProxies | undefined;
   #failover: Failover | undefined;
 
   constructor(options: AxiosDownloaderOptions = {}) {
     checkOptionNames('AxiosDownloader', options, ['axios', 'ca', 'lookup', 'connect']);
-    const { axios, ca } = options;
-    if (ca !== undefined && !String(ca).includes('-----BEGIN ')) {
+    if (options.ca !== undefined && !String(options.ca).includes('-----BEGIN ')) {
       throw new UsageError("ca must be the text of a PEM certificate; to use a file, pass readFileSync('ca.pem')");
     }
-    this.#given = axios;
-    this.#connections = new Connections(new Dialer(options, { ...(axios && tlsOptionsOf(axios)), ...(ca && { ca }) }));
+    if (options.axios) checkInstance(options.axios);
+    this.#options = options;
   }
 
   /** Replaces the proxies that the environment names. */
@@ -46,41 +40,38 @@ export class AxiosDownloader implements Downloader {
         'a proxy provider must have a getProxy method; SimpleProxyProvider.from(...proxies) makes one',
       );
     }
+    if (this.#options.axios?.defaults.proxy) {
+      throw new UsageError('the axios instance has a proxy of its own: remove it, or give it to the proxy provider');
+    }
     this.#failover = new Failover(provider);
     return this;
   }
 
   async download(request: Request, task: Task): Promise<Page> {
-    if (this.#failover) {
-      const via = async (proxy?: Proxy): Promise<Page> =>
-        new Page(request, (await this.#ask(request, task, proxy)).data);
-      return this.#failover.download(request, task, via);
-    }
-    const proxy = (this.#environment ??= new EnvironmentProxies()).proxyFor(request.address.origin);
-    return new Page(request, (await this.#ask(request, task, proxy)).data);
+    const client = this.#client ?? (await this.#load());
+    const site = task.getSite();
+    if (this.#failover) return this.#failover.download(request, task, (proxy) => client.fetch(request, site, proxy));
+    // As in axios, an instance's `proxy`, even `false`, replaces the environment's.
+    if (this.#options.axios?.defaults.proxy != null) return client.fetch(request, site);
+    return client.fetch(
+      request,
+      site,
+      (this.#environment ??= new EnvironmentProxies()).proxyFor(request.address.origin),
+    );
+  }
+
+  /** After a `BlockedError`, rests the page's proxy for that host. Resolves to true if another proxy is ready for it. */
+  async discard(page: Page, error: unknown): Promise<boolean> {
+    return error instanceof BlockedError && (await this.#failover?.reportBlock(page)) === true;
   }
 
   close(): void {
-    this.#connections.close();
+    this.#client?.close();
   }
 
-  #ask(request: Request, task: Task, proxy: Proxy | undefined): Promise<{ data: PageInit }> {
-    const { address, data } = request;
-    const site = task.getSite();
-    const call: Call = {
-      address,
-      origin: address.origin,
-      proxy,
-      publicOnly: isPublicOnly(request, site),
-      method: request.getMethod(),
-      headers: request.getOutgoingHeaders(),
-      body: data.body && Buffer.from(data.body.base64, 'base64'),
-      timeOut: site.settings.timeOut,
-      request,
-      site,
-    };
-    return this.#given ? requestThrough(this.#given, call, this.#send) : requestPlain(call, this.#send);
+  /** axios and undici take longer to load than all the rest, so only a program that downloads pays for them. */
+  async #load(): Promise<AxiosClient> {
+    const { AxiosClient } = await import('./http/axios-client.js');
+    return (this.#client ??= new AxiosClient(this.#options.axios, this.#options));
   }
-
-  readonly #send = (call: Call): Promise<Reply> => exchange(call, this.#connections);
 }

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
+import { Agent as HttpAgent } from 'node:http';
 import { Agent } from 'node:https';
 import { connect } from 'node:net';
 import { promisify } from 'node:util';
 import axios, { type AxiosError } from 'axios';
-import { AxiosDownloader, HttpRequestBody, Request } from 'silkline';
-import { expect, test } from 'vitest';
+import { AxiosDownloader, HttpRequestBody, Request, SimpleProxyProvider, Task } from 'silkline';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { closedPort, httpProxy } from '../support/proxy.js';
 import { redirectTo, serve } from '../support/server.js';
 import { hasOpenssl, serveTls } from '../support/tls.js';
@@ -72,6 +73,75 @@ test('options that would be ignored are refused', () => {
   );
   expect(() => new AxiosDownloader({ ca: 'ca.pem' })).toThrow('readFileSync');
   expect(() => new AxiosDownloader({ proxy: 'x' } as object)).toThrow('no option "proxy"');
+});
+
+/** Downloads with `settings` as an instance's defaults, and again with an interceptor that sets them. */
+function bothWays(settings: object, request: Request, ca?: string) {
+  const intercepted = axios.create();
+  intercepted.interceptors.request.use((config) => Object.assign(config, settings));
+  const outcomeOf = async (instance: typeof intercepted) =>
+    (await new AxiosDownloader({ axios: instance, ca }).download(request, new Task())).getRawText();
+  return Promise.all(
+    [axios.create(settings), intercepted].map((instance) => outcomeOf(instance).catch((error) => error.message)),
+  );
+}
+
+test.each<[string, object]>([
+  ['socketPath', { socketPath: 'none.sock' }],
+  ['transport', { transport: {} }],
+  ['maxRate', { maxRate: 10 }],
+  ['maxRedirects', { maxRedirects: 3 }],
+  ['responseType', { responseType: 'stream' }],
+  ['onDownloadProgress', { onDownloadProgress() {} }],
+  ['httpVersion', { httpVersion: 3 }],
+  ['proxyEnv', { httpAgent: new HttpAgent({ proxyEnv: {} } as object) }],
+  ['maxSockets', { httpsAgent: new Agent({ maxSockets: 1 }) }],
+  ['custom agent', { httpAgent: Object.assign(new HttpAgent(), { createConnection() {} }) }],
+])('%s is refused by name, before anything is sent', async (name, settings) => {
+  const { url, hits } = await serve(() => 'page');
+  expect(await bothWays(settings, new Request(url))).toEqual(Array(2).fill(expect.stringContaining(name)));
+  expect(hits).toEqual([]);
+});
+
+test.each<[string, () => object]>([
+  ['maxContentLength, 5 bytes', () => ({ maxContentLength: 5 })],
+  ['maxBodyLength, 2 bytes', () => ({ maxBodyLength: 2 })],
+  ['too slow', () => ({ timeout: 20, timeoutErrorMessage: 'too slow' })],
+  ['aborted', () => ({ signal: AbortSignal.timeout(20) })],
+  ['no IPv6 address', () => ({ family: 6, lookup: async () => ['127.0.0.1', 4] })],
+  ['from 127.0.0.9', () => ({ httpAgent: new HttpAgent({ localAddress: '127.0.0.9', keepAlive: true }) })],
+  ['no such name', () => ({ lookup: (_name, _options, callback) => callback(new Error('no such name')) })],
+])('a setting is honoured: %s', async (outcome, settings) => {
+  const { port } = await serve(
+    (_, __, { socket }) => new Promise((resolve) => setTimeout(resolve, 300, `from ${socket.remoteAddress}`)),
+  );
+  const request = new Request(`http://localhost:${port}/`).setRequestBody(HttpRequestBody.json({ n: 1 }));
+  const expected = expect.stringMatching(outcome === 'aborted' ? /aborted|canceled/ : outcome);
+  expect(await bothWays(settings(), request)).toEqual([expected, expected]);
+});
+
+test.runIf(hasOpenssl).each<[string, object]>([
+  ['wrong pin', { checkServerIdentity: () => new Error('wrong pin') }],
+  ['TLSv1.2', { maxVersion: 'TLSv1.2' }],
+  ['no trusted TLS connection', { minVersion: 'TLSv1.3', maxVersion: 'TLSv1.2' }],
+])("an agent's TLS option is honoured: %s", async (outcome, options) => {
+  const { url, ca } = await serveTls(({ socket }, response) => response.end(socket.getProtocol()));
+  const outcomes = await bothWays({ httpsAgent: new Agent(options) }, new Request(url), ca);
+  expect(outcomes).toEqual(Array(2).fill(expect.stringContaining(outcome)));
+});
+
+test("an interceptor sees the crawl's timeout and proxy, and `proxy: false` overrides the environment", async () => {
+  const [{ url }, proxy] = await Promise.all([serve(() => 'page'), httpProxy()]);
+  vi.stubEnv('http_proxy', proxy.url).stubEnv('no_proxy', '').stubEnv('NO_PROXY', '');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const instance = axios.create();
+  const seen: unknown[] = [];
+  instance.interceptors.request.use((config) => (seen.push([config.timeout, config.proxy]), config));
+  await new AxiosDownloader({ axios: instance }).download(new Request(url), new Task());
+  expect([seen, proxy.asked.length]).toMatchObject([[[30_000, { port: proxy.port }]], 1]);
+  expect([await bothWays({ proxy: false }, new Request(url)), proxy.asked.length]).toEqual([['page', 'page'], 1]);
+  const proxied = new AxiosDownloader({ axios: axios.create({ proxy: { host: '127.0.0.1', port: proxy.port } }) });
+  expect(() => proxied.setProxyProvider(SimpleProxyProvider.from(proxy.url))).toThrow('a proxy of its own');
 });
 
 test("a host's next address is tried when one refuses", async () => {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { pipeline, type Writable } from 'node:stream';
 import { brotliCompressSync, constants, createGzip, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { Request } from 'silkline';
@@ -34,6 +34,8 @@ describe.each(Object.entries(SIZES))('a %s body', (_, plain) => {
     ['deflate,gzip', (bytes) => gzipSync(deflateRawSync(bytes))],
     ['gzip', (bytes) => Buffer.concat([gzipSync(bytes.subarray(0, 9)), gzipSync(bytes.subarray(9))])],
     ['gzip', (bytes) => Buffer.concat([gzipSync(bytes), Buffer.from('\n<!-- cached -->')])],
+    ['gzip', (bytes) => gzipSync(bytes).subarray(0, -8)],
+    ['gzip', (bytes) => gzipSync(bytes).subarray(0, -3)],
     ['identity', (bytes) => bytes],
     ['UTF-8', (bytes) => bytes],
   ])('is decoded from %s (%#)', async (coding, encode) => {
@@ -130,12 +132,41 @@ test.each<[string, string, string | undefined]>([
     'CONNECTION_RESET',
   ],
   ['lacks its last chunk', 'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n3\r\nold\r\n', 'CONNECTION_RESET'],
+  ['states its length twice', 'HTTP/1.1 200 OK\r\nContent-Length: 3\r\ncontent-length: 3, 3\r\n\r\nold', undefined],
+  ['states two lengths', 'HTTP/1.1 200 OK\r\ncontent-length: 3\r\ncontent-length: 2\r\n\r\nold', 'BAD_RESPONSE'],
+  ['states a length that is no number', 'HTTP/1.1 200 OK\r\ncontent-length: abc\r\n\r\nold', undefined],
+  ['is longer than it says', 'HTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\nolder', undefined],
+  [
+    'is chunked, and states a wrong length',
+    'HTTP/1.1 200 OK\r\ncontent-length: 9\r\ntransfer-encoding: chunked\r\n\r\n3\r\nold\r\n0\r\n\r\n',
+    undefined,
+  ],
+  ['has a header line with no colon', 'HTTP/1.1 200 OK\r\ncontent-length: 3\r\noops\r\n\r\nold', undefined],
+  ['has spaces in and after header names', 'HTTP/1.1 200 OK\r\na b: 1\r\ncontent-length : 3\r\n\r\nold', undefined],
+  ['has a sloppy status line', '\r\nhttp/1.1  200\r\ncontent-length: 3\r\n\r\nold', undefined],
+  [
+    'follows an unasked 100 Continue',
+    'HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\nold',
+    undefined,
+  ],
+  ['has a broken chunk', 'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\nxyz\r\nold\r\n', 'BAD_RESPONSE'],
   ['is not HTTP', 'SSH-2.0-OpenSSH\r\n', 'BAD_RESPONSE'],
 ])('an answer that %s', async (_, raw, code) => {
   const port = await listen(createServer((socket) => socket.once('data', () => socket.end(raw))));
   const urls = ['a', 'b'].map((path) => `http://127.0.0.1:${port}/${path}`);
   const { text, codes } = await crawl(urls, { site: quickSite().setObeyRobots(false) });
   expect([text, codes]).toEqual(code ? [undefined, [code, code]] : ['old', []]);
+});
+
+test('a sloppy head may come a byte at a time', async () => {
+  const raw =
+    'HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\noops\r\ncontent-length: 3\r\ncontent-length: 3\r\n\r\nold';
+  const drip = async (socket: Socket) => {
+    for (const byte of raw) await new Promise((resolve) => socket.write(byte, () => setTimeout(resolve, 1)));
+  };
+  const port = await listen(createServer({ noDelay: true }, (socket) => socket.on('data', () => void drip(socket))));
+  const { text, stats } = await crawl(`http://127.0.0.1:${port}/`);
+  expect([text, stats.retries]).toEqual(['old', 0]);
 });
 
 describe('charsets', () => {

@@ -1,9 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { Request } from 'silkline';
-import { expect, test } from 'vitest';
+import { AxiosDownloader, Request, StateError, Task } from 'silkline';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Handler, redirectTo, serve } from '../support/server.js';
 import { tempDir } from '../support/temp.js';
 import { crawl, quickSite } from './support.js';
@@ -78,4 +81,39 @@ test('a folder that cannot be made is named', async () => {
   writeFileSync(taken, '');
   const { errors } = await crawl(new Request(url).saveTo(taken));
   expect(errors).toMatchObject([{ code: 'SAVE_FAILED', message: expect.stringContaining(taken) }]);
+});
+
+test.each<[string, string, number, number]>([
+  ['/a.tar.gz', 'as it is', 1, 1],
+  ['/a.tgz', 'as it is', 1, 1],
+  ['/a.tar.gz', 'compressed again', 2, 1],
+  ['/a.tar', 'compressed', 1, 0],
+])('%s, sent %s and labelled gzip, is saved as its name says', async (path, _, sent, saved) => {
+  const layers = [randomBytes(200_000)];
+  for (const n of [0, 1]) layers.push(gzipSync(layers[n]));
+  const { url } = await serve(() => ({ headers: { 'content-encoding': 'gzip' }, body: layers[sent] }));
+  const file = (await crawl(new Request(url + path).saveTo(tempDir()))).pages[0].getFile()!;
+  expect(readFileSync(file.path).equals(layers[saved])).toBe(true);
+});
+
+test('a full disk is no failure of the page, and leaves nothing behind', async () => {
+  const { url } = await serve(() => 'x');
+  const dir = tempDir();
+  const handle = await open(join(tempDir(), 'any'), 'w');
+  const full = Object.assign(new Error('ENOSPC: no space left on device'), { code: 'ENOSPC' });
+  const spy = vi.spyOn(Object.getPrototypeOf(handle), 'appendFile').mockRejectedValue(full);
+  onTestFinished(() => (spy.mockRestore(), handle.close()));
+  const error = await new AxiosDownloader().download(new Request(url).saveTo(dir), new Task()).catch((error) => error);
+  expect([error instanceof StateError, error.code, readdirSync(dir)]).toEqual([true, 'DISK_FULL', []]);
+});
+
+test("a dead process's half-written files are removed, but not a live one's, nor the user's", async () => {
+  const { url } = await serve(() => 'x');
+  const dir = tempDir();
+  const partOf = (pid: number) => `.0123456789abcdef-${hash('sha256', hostname()).slice(0, 16)}-${pid}.part`;
+  const kept = [partOf(process.ppid), 'video.part'];
+  const stray = [partOf(spawnSync(process.execPath, ['-v']).pid), '.0123456789abcdef.part'];
+  for (const name of [...kept, ...stray]) writeFileSync(join(dir, name), 'half');
+  await crawl(new Request(url).saveTo(dir));
+  expect(readdirSync(dir).filter((name) => name.endsWith('.part'))).toEqual(kept);
 });

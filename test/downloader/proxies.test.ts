@@ -1,6 +1,15 @@
 import { createServer } from 'node:net';
 import { inspect } from 'node:util';
-import { AxiosDownloader, HttpRequestBody, Proxy, Request, SimpleProxyProvider } from 'silkline';
+import {
+  AxiosDownloader,
+  BlockedError,
+  createLogger,
+  HttpRequestBody,
+  Proxy,
+  Request,
+  SimpleProxyProvider,
+  Task,
+} from 'silkline';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { closedPort, httpProxy, listen, socksProxy } from '../support/proxy.js';
 import { serve } from '../support/server.js';
@@ -12,6 +21,7 @@ const withLogin = (url: string) => url.replace('//', `//ada:${encodeURIComponent
 const through = (proxies: string[], ca?: string) =>
   new AxiosDownloader({ ca }).setProxyProvider(SimpleProxyProvider.from(...proxies));
 const bareSite = () => quickSite().setObeyRobots(false);
+const quietTask = () => new Task({ logger: createLogger({ level: 'silent' }) });
 
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -89,6 +99,36 @@ test('with every proxy dead, pages fail and nothing goes direct', async () => {
   const { url, hits } = await serve(() => 'page');
   const downloader = through([`127.0.0.1:${await closedPort()}`, `socks5://127.0.0.1:${await closedPort()}`]);
   expect([(await crawl(url, { downloader })).codes, hits]).toEqual([['PROXY_FAILED'], []]);
+});
+
+test('a POST moves on to the next proxy only if the first cannot have passed it on', async () => {
+  const [{ url, hits }, live] = await Promise.all([serve(() => 'page'), httpProxy()]);
+  const hangsUp = await listen(createServer((socket) => socket.once('data', () => socket.destroy())));
+  const send = (port: number, isIdempotent: boolean) =>
+    through([`127.0.0.1:${port}`, live.url]).download(
+      new Request(url).setRequestBody(HttpRequestBody.json({})).setIdempotent(isIdempotent),
+      quietTask(),
+    );
+  await expect(send(hangsUp, false)).rejects.toMatchObject({ code: 'CONNECTION_RESET', unsent: false });
+  expect(hits).toEqual([]);
+  await send(await closedPort(), false);
+  await send(hangsUp, true);
+  expect(hits.length).toBe(2);
+});
+
+test('a blocked proxy rests for that host alone, and `discard` says whether another is ready', async () => {
+  const [site, other, ...proxies] = await Promise.all([serve(() => ''), serve(() => ''), httpProxy(), httpProxy()]);
+  const downloader = through(proxies.map(({ url }) => withLogin(url)));
+  const fetch = (url: string) => downloader.download(new Request(url), quietTask());
+  const proxiesFor = async (url: string) => new Set([(await fetch(url)).init.proxy, (await fetch(url)).init.proxy]);
+  const both = new Set(proxies.map(({ url }) => url));
+  const page = await fetch(site.url);
+  expect(await downloader.discard(page, new Error('no block'))).toBe(false);
+  expect(await proxiesFor(site.url)).toEqual(both);
+  expect(await downloader.discard(page, new BlockedError())).toBe(true);
+  expect([await proxiesFor(site.url), await proxiesFor(other.url)]).toEqual([new Set([proxies[1].url]), both]);
+  expect(await downloader.discard(await fetch(site.url), new BlockedError())).toBe(false);
+  expect(await proxiesFor(site.url)).toEqual(both);
 });
 
 test("a user's provider chooses for each request, and gets each proxy back", async () => {

@@ -69,7 +69,7 @@ export async function httpProxy({ login = '', tls = false } = {}): Promise<TestP
 }
 
 /** `login` is "user:password". */
-export async function socksProxy({ login = '' } = {}): Promise<TestProxy> {
+export async function socksProxy({ login = '', hangsOnIpv6 = false } = {}): Promise<TestProxy> {
   const asked: string[] = [];
   const serve = async (socket: Socket) => {
     const next = async () => (await once(socket, 'data'))[0] as Buffer;
@@ -86,6 +86,7 @@ export async function socksProxy({ login = '' } = {}): Promise<TestProxy> {
       wish[3] === 3 ? address.toString('utf8', 1) : wish[3] === 1 ? address.join('.') : address.toString('hex');
     const port = wish.readUInt16BE(wish.length - 2);
     asked.push(`CONNECT ${host}:${port}`);
+    if (hangsOnIpv6 && wish[3] === 4) return;
     const reply = (status: number) => Buffer.from([5, status, 0, 1, 0, 0, 0, 0, 0, 0]);
     splice(socket, port, reply(0), reply(5));
   };

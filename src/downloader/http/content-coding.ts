@@ -1,16 +1,15 @@
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
-import type * as Zlib from 'node:zlib';
-import { onFirstUse } from '../../base/on-first-use.js';
+import zlib from 'node:zlib';
 import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
 /** A smaller body takes longer to hand to the thread pool than to decode. */
 const WORTH_A_THREAD = 16_384;
-const GZIP = { firstByte: 0x1f, hasName: 8, header: 10, trailer: 8 };
-
-const zlib = onFirstUse<typeof Zlib>('node:zlib');
+/** Enough of a compressed body to decode its first bytes. */
+const START = 1024;
+const GZIP = { magic: Buffer.from([0x1f, 0x8b]), hasName: 8, header: 10, trailer: 8 };
 
 /** By the name of zlib's function for a whole body. */
 const STREAMS = {
@@ -35,7 +34,7 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 /** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
 export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer | undefined> {
   // One buffer that fits most pages saves joining many.
-  const options = { maxOutputLength: limit, chunkSize: Math.max(body.length * USUAL_RATIO, 16_384) };
+  const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(body.length * USUAL_RATIO, 16_384) };
   try {
     let bytes = body;
     for (const coding of checked(codings)) {
@@ -49,22 +48,44 @@ export async function decode(body: Buffer, codings: readonly string[], limit: nu
   }
 }
 
-/** Decodes a body as it arrives, no faster than it is read. */
-export async function* decodeStream(body: AsyncIterable<Buffer>, codings: readonly string[]): AsyncGenerator<Buffer> {
+/**
+ * Decodes a body as it arrives, no faster than it is read. `keepsGzip` is for a file that is meant to be a gzip: servers
+ * often label such a file as gzip-encoded without having compressed it a second time.
+ */
+export async function* decodeStream(
+  body: AsyncIterable<Buffer>,
+  codings: readonly string[],
+  { keepsGzip = false } = {},
+): AsyncGenerator<Buffer> {
   try {
-    yield* checked(codings).reduce(undo, body);
+    const last = codings.length - 1;
+    yield* checked(codings).reduce((source, coding, index) => undo(source, coding, keepsGzip && index === last), body);
   } catch (error) {
     throw undecodable(error);
   }
 }
 
-async function* undo(source: AsyncIterable<Buffer>, coding: string): AsyncGenerator<Buffer> {
+async function* undo(source: AsyncIterable<Buffer>, coding: string, keepsGzip: boolean): AsyncGenerator<Buffer> {
   const chunks = source[Symbol.asyncIterator]();
-  const first = await chunks.next();
-  if (first.done) return;
-  const decoder = zlib()[STREAMS[formatOf(coding, first.value)]]({ chunkSize: 64 * 1024 });
-  decoder.write(first.value);
-  yield* pipeline({ [Symbol.asyncIterator]: () => chunks }, decoder, () => {});
+  const rest = { [Symbol.asyncIterator]: () => chunks };
+  let start = Buffer.alloc(0);
+  for (let next; start.length < START && !(next = await chunks.next()).done;)
+    start = Buffer.concat([start, next.value]);
+  if (start.length === 0) return;
+  if (keepsGzip && coding === 'gzip') {
+    const inner = zlib.gunzipSync(start.subarray(0, START), { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+    if (!isGzip(inner)) {
+      yield start;
+      return yield* rest;
+    }
+  }
+  const decoder = zlib[STREAMS[formatOf(coding, start)]]({ chunkSize: 64 * 1024 });
+  decoder.write(start);
+  yield* pipeline(rest, decoder, () => {});
+}
+
+function isGzip(bytes: Buffer): boolean {
+  return GZIP.magic.equals(bytes.subarray(0, GZIP.magic.length));
 }
 
 function formatOf(coding: string, start: Buffer): Format {
@@ -75,22 +96,24 @@ function formatOf(coding: string, start: Buffer): Format {
   return (start[0] & 0x0f) === 8 ? 'inflate' : 'inflateRaw';
 }
 
-function inflate(format: Format, bytes: Buffer, options: Zlib.ZlibOptions): Buffer | Promise<Buffer> {
+function inflate(format: Format, bytes: Buffer, options: zlib.ZlibOptions): Buffer | Promise<Buffer> {
   return bytes.length < WORTH_A_THREAD
-    ? zlib()[`${format}Sync`](bytes, options)
-    : promisify<Buffer, Zlib.ZlibOptions, Buffer>(zlib()[format])(bytes, options);
+    ? zlib[`${format}Sync`](bytes, options)
+    : promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options);
 }
 
-/** Some sites append text, such as a cache's comment, to a finished gzip. Browsers ignore it; zlib does not. */
-async function gunzip(bytes: Buffer, options: Zlib.ZlibOptions): Promise<Buffer> {
+/** Some sites leave out the gzip trailer, or append text such as a cache's comment. Browsers allow both; zlib does not. */
+async function gunzip(bytes: Buffer, options: zlib.ZlibOptions): Promise<Buffer> {
   try {
     return await inflate('gunzip', bytes, options);
   } catch (error) {
-    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE' || bytes[0] !== GZIP.firstByte) throw error;
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE' || !isGzip(bytes)) throw error;
     const start = bytes[3] & GZIP.hasName ? bytes.indexOf(0, GZIP.header) + 1 : GZIP.header;
     const raw = await inflate('inflateRaw', bytes.subarray(start), { ...options, info: true });
-    const end = start + (raw as unknown as { engine: Zlib.Zlib }).engine.bytesWritten + GZIP.trailer;
-    if (bytes[end] === GZIP.firstByte) throw error;
+    const { buffer, engine } = raw as unknown as { buffer: Buffer; engine: zlib.Zlib };
+    const end = start + engine.bytesWritten + GZIP.trailer;
+    if (end > bytes.length) return buffer;
+    if (bytes[end] === GZIP.magic[0]) throw error;
     return inflate('gunzip', bytes.subarray(0, end), options);
   }
 }

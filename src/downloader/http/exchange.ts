@@ -1,202 +1,249 @@
 import { addAbortListener } from 'node:events';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { Dispatcher } from 'undici';
-import type { Address } from '../../core/web/address.js';
 import { now } from '../../base/clock.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
 import type { Site } from '../../core/site.js';
+import type { Address } from '../../core/web/address.js';
 import { isAccepted } from '../../core/web/status.js';
-import type { Connection, Connections } from './connections.js';
+import { type Connection, type Flight, type Message, NotAccepted, type ResponseHandler } from './connection.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
-import { headersOf } from './response-headers.js';
-import { apart, together } from './together.js';
+import type { Pool } from './pool.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
 const SMALL_BODY = 256 * 1024;
+/** How often a request that the server did not accept is sent again at once. The last time is on HTTP/1.1. */
+const MAX_RESENDS = 3;
 const EMPTY = Buffer.alloc(0);
 
-/** One request as it goes on the wire, after any interceptors. */
-export interface Call extends Route {
-  address: Address;
-  method: string;
-  /** Under lower-case names. */
-  headers: Readonly<Record<string, string | string[]>>;
-  body: Buffer | string | undefined;
-  timeOut: number;
+/** One request as axios has shaped it. */
+export interface HttpRequest extends Omit<Message, 'path'> {
   request: Request;
   site: Site;
+  address: Address;
+  route: Route;
+  timeout: number;
+  timeoutMessage: string | undefined;
+  maxContentLength: number;
+  decompress: boolean;
+  signals: (AbortSignal | undefined)[];
 }
 
-export type Reply = PageInit & { status: number; headers: ResponseHeaders };
+export type HttpResponse = PageInit & { status: number; headers: ResponseHeaders };
 
-/** Sends one request and reads its answer, within the deadline and the size limit. */
-export function exchange(call: Call, connections: Connections): Promise<Reply> {
-  return new Promise((resolve, reject) => new Exchange(call, connections, resolve, reject).send());
+/** Sends one request and reads its response, within the deadline and the size limit. */
+export function exchange(http: HttpRequest, pool: Pool): Promise<HttpResponse> {
+  return new Promise((resolve, reject) => new Exchange(http, pool, resolve, reject).start());
 }
 
-class Exchange implements Dispatcher.DispatchHandler {
-  /** Undefined once it has been given back or destroyed. */
-  #connection: Connection | undefined;
+class Exchange implements ResponseHandler {
+  /** Undefined before the request is on a connection, and once the response has come. */
+  #flight: Flight | undefined;
+  #dialling: AbortController | undefined;
   #deadline: NodeJS.Timeout | undefined;
-  #abortListener: Disposable | undefined;
+  #abortListeners: (Disposable | undefined)[] = [];
+  #isOver = false;
   #failure: unknown;
-  #sentAt = 0;
-  #reply: Reply | undefined;
+  #resends = 0;
+  /** Undefined while the request cannot have reached the server. */
+  #sentAt: number | undefined;
+  #isPrivate = false;
+  #response: HttpResponse | undefined;
+  readonly #received = { status: 0, bytes: 0 };
   #codings: string[] | undefined;
   #limit = 0;
   #toFile = false;
   /** With `either`, the body is kept as it came, and a large compressed one is also decoded as it arrives. */
   #mode: 'whole' | 'stream' | 'either' = 'either';
   readonly #chunks: Buffer[] = [];
-  #size = 0;
   #stream: Readable | undefined;
-  #resume = (): void => {};
 
   constructor(
-    private readonly call: Call,
-    private readonly connections: Connections,
-    private readonly resolve: (reply: Reply) => void,
+    private readonly http: HttpRequest,
+    private readonly pool: Pool,
+    private readonly resolve: (response: HttpResponse) => void,
     private readonly reject: (error: Error) => void,
   ) {}
 
-  send(): void {
-    const { call } = this;
-    const { href, origin } = call.address;
-    const forwarded = isForwarded(call);
-    const credentials = forwarded && call.proxy?.authorization;
-    const headers = credentials ? { ...call.headers, 'proxy-authorization': credentials } : call.headers;
-    const path = forwarded ? href : href.slice(origin.href.length);
-    this.#connection = this.connections.take(call);
-    this.#deadline = setTimeout(() => this.onError(timedOut(call.timeOut)), call.timeOut);
-    const signal = call.request.transfer?.signal;
-    if (signal) {
-      this.#abortListener = addAbortListener(signal, () => this.onError(signal.reason));
-    }
-    // Nothing is pipelined behind it, so undici need not look for the next request when the head arrives.
-    this.#connection.client.dispatch({ path, method: call.method, headers, body: call.body, blocking: false }, this);
+  start(): void {
+    const { timeout, timeoutMessage, signals } = this.http;
+    this.#deadline = setTimeout(
+      () => this.onError(timeoutMessage ? new Fault('TIMEOUT', timeoutMessage) : timedOut(timeout)),
+      timeout,
+    );
+    this.#abortListeners = signals.map(
+      (signal) => signal && addAbortListener(signal, () => this.onError(new Fault('ABORTED', 'it was aborted'))),
+    );
+    this.#send();
   }
 
-  onConnect(): void {
+  onSent(): void {
     this.#sentAt = now();
   }
 
-  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
-    if (status < 200 || !this.#connection) return true;
-    const { request, site, method, proxy } = this.call;
-    if (status === 407 && isForwarded(this.call)) {
-      throw new Fault('PROXY_FAILED', `the proxy ${String(proxy)} answered 407: check its user name and password`);
+  onHeaders(status: number, headers: ResponseHeaders): void {
+    const { request, site, method, route, maxContentLength } = this.http;
+    const proxy = route.proxy?.toString();
+    if (status === 407 && isForwarded(route)) {
+      this.#sentAt = undefined;
+      throw new Fault('PROXY_FAILED', `the proxy ${proxy} answered 407: check its user name and password`);
     }
-    const headers = headersOf(raw);
-    const privateAddress = this.#connection.isPrivate;
-    this.#reply = { status, headers, body: EMPTY, site, sentAt: this.#sentAt, privateAddress };
-    if (method === 'HEAD' || status === 204 || status === 304) return true;
+    const received = this.#received;
+    received.status = status;
+    this.#response = {
+      status,
+      headers,
+      body: EMPTY,
+      sentAt: this.#sentAt,
+      privateAddress: this.#isPrivate,
+      proxy,
+      received,
+    };
+    if (method === 'HEAD' || status === 204 || status === 304) return;
     const firstBytes = request.transfer?.firstBytes;
     const isPartial = firstBytes !== undefined;
-    this.#resume = resume;
-    this.#codings = codingsOf(headers['content-encoding']);
+    this.#codings = this.http.decompress ? codingsOf(headers['content-encoding']) : undefined;
     this.#toFile = request.data.saveTo !== undefined && isAccepted(status, request, site.settings);
     const allowed = this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
-    this.#limit = isPartial ? firstBytes : Math.max(allowed, request.data.roomFor ?? 0);
+    this.#limit = firstBytes ?? Math.min(Math.max(allowed, request.data.roomFor ?? 0), maxContentLength);
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
     if (isPartial || this.#toFile) {
       this.#mode = 'stream';
       this.#startStream();
     }
-    return true;
   }
 
   onData(chunk: Buffer): boolean {
+    const size = (this.#received.bytes += chunk.length);
     if (this.#mode !== 'stream') {
       this.#chunks.push(chunk);
-      this.#size += chunk.length;
-      if (this.#size > this.#limit) throw this.#tooLarge();
+      if (size > this.#limit) throw this.#tooLarge();
     }
     if (this.#stream) return this.#stream.push(chunk);
-    if (this.#mode === 'either' && this.#codings && this.#size > SMALL_BODY) this.#startStream();
+    if (this.#mode === 'either' && this.#codings && size > SMALL_BODY) this.#startStream();
     return true;
   }
 
   onComplete(): void {
-    if (!this.#connection) return;
-    this.connections.giveBack(this.#connection);
-    this.#connection = undefined;
+    this.#flight = undefined;
     if (this.#stream) this.#stream.push(null);
     else this.#finishWhole();
   }
 
-  /** undici also calls this with whatever the methods above throw. */
   onError(error: unknown): void {
-    this.#failure ??= error;
+    const { request, site, address, route } = this.http;
+    if (error instanceof NotAccepted && !this.#isOver) {
+      this.#sentAt = undefined;
+      if (++this.#resends === MAX_RESENDS) this.pool.distrust(route);
+      if (this.#resends <= MAX_RESENDS) return queueMicrotask(() => this.#send());
+    }
+    const failure = downloadError(address.href, (this.#failure ??= error), this.#sentAt === undefined);
+    if (this.#flight && ['TIMEOUT', 'CONNECTION_RESET'].includes(failure.code)) this.pool.distrust(route);
     this.#end();
     // A stream's reader reports the failure, once it has removed its half-written file.
     if (this.#stream) return void this.#stream.destroy();
-    const { request, site, address } = this.call;
-    const reply = this.#reply;
+    const response = this.#response;
     // A redirect or an error status says all that matters in its head.
-    if (reply && reply.status >= 300 && !isAccepted(reply.status, request, site.settings)) this.resolve(reply);
-    else this.reject(downloadError(address.href, this.#failure));
+    if (response && response.status >= 300 && !isAccepted(response.status, request, site.settings)) {
+      this.resolve(response);
+    } else this.reject(failure);
   }
 
-  #end(): void {
-    const connection = this.#connection;
-    this.#connection = undefined;
-    clearTimeout(this.#deadline);
-    this.#abortListener?.[Symbol.dispose]();
-    connection?.destroy();
-  }
-
-  #finishWhole(): void {
-    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks, this.#size);
-    this.#end();
-    if (!this.#codings) return this.#finish(raw);
-    decode(raw, this.#codings, this.#limit).then(
-      (body) => (body ? this.#finish(body) : this.onError(this.#tooLarge())),
+  /**
+   * A server may close a kept connection just as a request leaves, and nothing then tells whether it acted on it. So a
+   * request that may not be repeated gets a new connection.
+   */
+  #send(mayWait = true): void {
+    if (this.#isOver) return;
+    const { request, route } = this.http;
+    if (request.isIdempotent()) {
+      const connection = this.pool.reuse(route);
+      if (connection) return this.#sendOn(connection);
+      const handshake = mayWait && this.pool.handshake(route);
+      if (handshake) return void handshake.then(() => this.#send(false));
+    }
+    this.#dialling = new AbortController();
+    this.pool.open(route, this.#dialling.signal).then(
+      (connection) => (this.#isOver ? connection.close() : this.#sendOn(connection)),
       (error: unknown) => this.onError(error),
     );
   }
 
-  #finish(body: Buffer): void {
-    const reply = this.#reply as Reply;
-    reply.body = body;
-    (reply.status < 400 ? together : apart)(() => this.resolve(reply));
+  #sendOn(connection: Connection): void {
+    const { address, route, method, body } = this.http;
+    const forwarded = isForwarded(route);
+    const credentials = forwarded && route.proxy?.authorization;
+    const headers = credentials ? { ...this.http.headers, 'proxy-authorization': credentials } : this.http.headers;
+    const path = forwarded ? address.href : address.href.slice(address.origin.href.length);
+    this.#dialling = undefined;
+    this.#isPrivate = connection.isPrivate;
+    try {
+      this.#flight = connection.send({ method, path, headers, body }, this);
+    } catch (error) {
+      this.onError(error);
+    }
+  }
+
+  #end(): void {
+    this.#isOver = true;
+    clearTimeout(this.#deadline);
+    for (const listener of this.#abortListeners) listener?.[Symbol.dispose]();
+    this.#dialling?.abort();
+    this.#flight?.cancel();
+    this.#flight = undefined;
+  }
+
+  #finishWhole(): void {
+    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks);
+    const finish = (body: Buffer): void => this.resolve(Object.assign(this.#response!, { body }));
+    this.#chunks.length = 0;
+    this.#end();
+    if (!this.#codings) return finish(raw);
+    decode(raw, this.#codings, this.#limit).then(
+      (body) => (body ? finish(body) : this.onError(this.#tooLarge())),
+      (error: unknown) => this.onError(error),
+    );
   }
 
   #startStream(): void {
-    const stream = (this.#stream = new Readable({ read: () => this.#resume(), highWaterMark: 256 * 1024 }));
+    const stream = (this.#stream = new Readable({ read: () => this.#flight?.resume(), highWaterMark: 256 * 1024 }));
     for (const chunk of this.#chunks) stream.push(chunk);
-    this.#consume(this.#limited(this.#codings ? decodeStream(stream, this.#codings) : stream))
+    this.#consume(stream)
       .finally(() => (this.#stream = undefined))
       .then(
         (content) => {
           this.#end();
-          this.resolve({ ...(this.#reply as Reply), ...content });
+          this.resolve({ ...this.#response!, ...content });
         },
         (error: unknown) => {
           if (this.#failure || this.#mode === 'stream' || codeOf(error) !== 'BAD_ENCODING') throw error;
           // The decoder of whole bodies forgives more.
           this.#mode = 'whole';
-          if (this.#connection) this.#resume();
+          if (this.#flight) this.#flight.resume();
           else this.#finishWhole();
         },
       )
       .catch((error: unknown) => this.onError(error));
   }
 
-  async #consume(chunks: AsyncIterable<Buffer>): Promise<PageInit> {
-    if (!this.#toFile) return { body: await buffer(chunks) };
-    const { saveFile } = await import('./save-file.js');
-    return { file: await saveFile(chunks, this.call.request, (this.#reply as Reply).headers) };
+  async #consume(raw: AsyncIterable<Buffer>): Promise<PageInit> {
+    const codings = this.#codings ?? [];
+    if (!this.#toFile) return { body: await buffer(this.#limited(decodeStream(raw, codings))) };
+    const { fileNameFor, saveFile } = await import('./save-file.js');
+    const { request } = this.http;
+    const name = fileNameFor(request, this.#response!.headers);
+    const content = decodeStream(raw, codings, { keepsGzip: /\.(?:t?gz|svgz)$/.test(name) });
+    return { file: await saveFile(this.#limited(content), request.data.saveTo!, name) };
   }
 
   async *#limited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let room = this.#limit;
     for await (const chunk of chunks) {
       if (chunk.length > room) {
-        if (this.call.request.transfer?.firstBytes === undefined) throw this.#tooLarge();
+        if (this.http.request.transfer?.firstBytes === undefined) throw this.#tooLarge();
         return yield chunk.subarray(0, room);
       }
       room -= chunk.length;
@@ -205,6 +252,9 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 
   #tooLarge(): Fault {
-    return tooLarge(this.#limit, this.#toFile ? 'setMaxFileSize' : 'setMaxPageSize');
+    if (this.#limit !== this.http.maxContentLength) {
+      return tooLarge(this.#limit, this.#toFile ? 'setMaxFileSize' : 'setMaxPageSize');
+    }
+    return new Fault('TOO_LARGE', `the body is larger than axios's maxContentLength, ${this.#limit} bytes`);
   }
 }

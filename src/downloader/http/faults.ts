@@ -1,8 +1,9 @@
-import { PageError, SkipError } from '../../core/errors.js';
+import { FatalError, PageError, SkipError } from '../../core/errors.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
 
 /** Every way in which a download fails, and whether another attempt could succeed. */
 const RETRYABLE = {
+  ABORTED: false,
   BAD_ENCODING: true,
   BAD_REQUEST: false,
   BAD_RESPONSE: true,
@@ -37,11 +38,16 @@ export function timedOut(timeOut: number): Fault {
   return new Fault('TIMEOUT', `timed out after ${timeOut} ms; site.setTimeOut raises the limit`);
 }
 
-/** What a downloader throws for anything that went wrong on the way to `url`. */
-export function downloadError(url: string, error: unknown): PageError | SkipError {
+/** What a downloader throws for anything that went wrong on the way to `url`. `unsent` is as for a `PageError`. */
+export function downloadError(url: string, error: unknown, unsent = false): PageError | SkipError | FatalError {
+  if (error instanceof FatalError) return error;
   if (error instanceof SkipError) return new SkipError(error.reason, `${url}: ${error.message}`);
   const { code, message, cause } = error instanceof Fault ? error : faultOf(error);
-  return new PageError(code, url, message, { retryable: RETRYABLE[code], ...(cause !== undefined && { cause }) });
+  return new PageError(code, url, message, {
+    retryable: RETRYABLE[code],
+    unsent,
+    ...(cause !== undefined && { cause }),
+  });
 }
 
 /** The code of an error from Node or undici; empty if it has none. */
@@ -67,8 +73,6 @@ function faultOf(error: unknown): Fault {
     case 'UND_ERR_NOT_SUPPORTED':
     case 'UND_ERR_REQ_CONTENT_LENGTH_MISMATCH':
       return new Fault('BAD_REQUEST', 'the request cannot be sent as it is', error);
-    case 'UND_ERR_HEADERS_OVERFLOW':
-      return new Fault('TOO_LARGE', "the answer's headers are too long", error);
     default:
       return (error as Error | undefined)?.name === 'HTTPParserError'
         ? new Fault('BAD_RESPONSE', 'the answer is not valid HTTP', error)

@@ -7,7 +7,10 @@ import { Proxy } from './proxy.js';
 
 type Exemption = (hostname: string, port: string) => boolean;
 
-/** The proxies that `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` name, in lower or upper case. */
+/**
+ * The proxies that `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` name, in lower or upper case. undici's
+ * EnvHttpProxyAgent fails the tests: it reads neither `all_proxy` nor CIDR ranges.
+ */
 export class EnvironmentProxies {
   readonly #http = proxyIn('http_proxy') ?? proxyIn('all_proxy');
   readonly #https = proxyIn('https_proxy') ?? proxyIn('all_proxy');

@@ -17,6 +17,11 @@ export interface ProxyProvider {
   getProxy(request: Request, task: Task): MaybePromise<Proxy | null | undefined>;
   /** After each use. `page` is null if the download failed, and `isDead` says that the proxy seems to be the cause. */
   returnProxy?(proxy: Proxy, page: Page | null, task: Task, isDead: boolean): MaybePromise<unknown>;
+  /**
+   * A page that came through `proxy` was refused with a `BlockedError`. Return true if another proxy is ready for that
+   * page's host; otherwise the host is slowed.
+   */
+  onBlocked?(proxy: Proxy, page: Page, task: Task): MaybePromise<boolean | void>;
 }
 
 /** One proxy server. Printing it never shows its credentials. */

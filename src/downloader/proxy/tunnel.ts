@@ -14,7 +14,11 @@ const SOCKS_REFUSALS = [
   'connection refused',
 ];
 
-/** Has the proxy at the other end of `socket` connect it to a host. */
+/**
+ * Has the proxy at the other end of `socket` connect it to a host. undici's agents fail the tests: ProxyAgent tells a
+ * refused login from a dead site only in the text of its error, and Socks5ProxyAgent prints an "experimental" warning
+ * and always leaves the name to the proxy.
+ */
 export async function openTunnel(socket: Socket, proxy: Proxy, host: string, port: number): Promise<void> {
   const refusal = await (proxy.getScheme().startsWith('socks') ? socksConnect : httpConnect)(socket, proxy, host, port);
   if (refusal)
