@@ -11,11 +11,11 @@ export function gapsIn({ failed, failedByCode }: Pick<Stats, 'failed' | 'failedB
 
 /** The exit code of a crawl that no signal interrupted. */
 export function exitCodeOf(stats: Stats, maxFailures: number): number {
-  if (stats.closeReason === 'expectation-missed') return EXIT.gaps;
+  if (stats.missed.length > 0) return EXIT.gaps;
   const wasAnswered = Object.keys(stats.statuses).some((status) => status.startsWith('2'));
   const wasFetched = stats.pages > 0 || (wasAnswered && stats.failed > (stats.failedByCode.NO_SITEMAP ?? 0));
   if (!wasFetched && stats.closeReason !== 'stopped') return EXIT.failed;
-  return stats.missed.length > 0 || gapsIn(stats) > maxFailures ? EXIT.gaps : EXIT.ok;
+  return gapsIn(stats) > maxFailures ? EXIT.gaps : EXIT.ok;
 }
 
 /** Whether a write failed because its reader has seen enough, as `head` does. */

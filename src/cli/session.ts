@@ -23,7 +23,10 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
       stopper.abort();
     } else if (performance.now() - interruptedAt > SAME_KEY_PRESS) process.exit(EXIT.interrupted);
   };
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  // A terminal that closes may send SIGHUP more than once, and fails every write from then on.
+  const hangUp = (): void => (interruptedAt === undefined ? interrupt() : undefined);
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', hangUp);
+  process.stderr.on('error', () => {});
   process.stdout.on('error', (error: Error) => {
     stdoutFailure = error;
     stopper.abort();

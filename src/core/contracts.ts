@@ -59,6 +59,11 @@ export type Checkpoint = unknown;
 export interface FlushResult {
   /** Stored together with the pages' acknowledgements, and given to `open` on resume. */
   checkpoint?: Checkpoint;
+  /**
+   * For state that is too large to store whole at each commit: just the entries that have changed, with null for one
+   * that is gone. They are stored with the checkpoint, and `open` gets them all.
+   */
+  entries?: Readonly<Record<string, Checkpoint>>;
   /** Pages of which nothing was written, and why. They fail; the others go on. */
   rejected?: ReadonlyMap<PageRef, unknown>;
 }
@@ -81,7 +86,7 @@ export abstract class Pipeline {
    */
   recognizes?(checkpoint: Checkpoint): MaybePromise<boolean>;
   /** Before any fetch. A throw stops the crawl, so throw if the output lacks rows that the checkpoint counts on. */
-  open?(task: Task, checkpoint: Checkpoint): MaybePromise<unknown>;
+  open?(task: Task, checkpoint: Checkpoint, entries?: Readonly<Record<string, Checkpoint>>): MaybePromise<unknown>;
   /**
    * Makes the items of exactly these pages durable; the pages are acknowledged afterwards. It is called with none
    * right after `open`, and a page may have no items. After a `RetryLaterError` it is called again with the same

@@ -104,5 +104,3 @@ export class CounterBuffer {
     return counters;
   }
 }
-
-export type Tally = CounterBuffer;

@@ -7,6 +7,7 @@ import { Chain, type ChainParts, type MiddlewareLists } from './chain.js';
 import { HostPaces } from './host-paces.js';
 import type { Processing } from './process-page.js';
 import { Outputs } from './commit/outputs.js';
+import { StallWatch } from './commit/stalls.js';
 import { Reporter } from './reporter.js';
 import { RunLoop } from './run-loop.js';
 import type { AcknowledgingScheduler, CrawlLimits } from '../core/scheduling.js';
@@ -59,6 +60,7 @@ export class Crawl {
       plan.pipelines,
       plan.task,
       new Outage(plan.limits.outageWait, logger),
+      new StallWatch(this.loop.stopping, logger),
       plan.limits.threads,
     );
   }
@@ -115,7 +117,7 @@ export class Crawl {
     }));
     await this.#outputs.open(checkpoints);
 
-    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, counters, tally: counters };
+    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, counters };
     const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
     const committer = new Committer({
       ...shared,
@@ -132,7 +134,10 @@ export class Crawl {
     const { lendThread } = this.loop;
     const parts = { ...shared, chain, processing, scope, task, followLinks, lendThread, committer, threads };
     const reason = await this.loop.run(parts);
-    return this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
+    const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
+    if (!this.loop.failure) await committer.finish(stats);
+    for (const sentence of stats.missed) task.getLogger().error(sentence);
+    return stats;
   }
 
   #fixScope(stored: Checkpoint): { scope: Scope; origins: string[] } {
@@ -157,7 +162,6 @@ export class Crawl {
       logger.warn("this crawl is complete already; to run it again, start afresh: --fresh, or start: 'fresh'");
     else if (isUntouched && !hasRequests)
       logger.warn('nothing to crawl: no start URL was given, or none was within the level limit');
-    for (const sentence of missed) logger.error(sentence);
     const closeReason = brokenField ? 'expectation-missed' : reason;
     return { ...counts, closeReason, failures: state.failures, missed, alreadyComplete, elapsed };
   }

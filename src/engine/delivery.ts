@@ -10,7 +10,7 @@ import { NotTakenError } from './commit/item-channel.js';
 import { OutageError } from './commit/outage.js';
 import type { Outputs } from './commit/outputs.js';
 import type { CounterBuffer } from './counters.js';
-import { type Ending, failedEnding } from './ending.js';
+import { type EndedRequest, failedRequest } from './ended-request.js';
 import type { Processed } from './result.js';
 import { finalError } from './retries.js';
 
@@ -25,7 +25,11 @@ export interface DeliveryParts {
 }
 
 /** Pushes a processed page's links and, if it wins its claim, takes its items through the pipelines. */
-export async function deliver(page: Page, processed: Processed, parts: DeliveryParts): Promise<Ending | undefined> {
+export async function deliver(
+  page: Page,
+  processed: Processed,
+  parts: DeliveryParts,
+): Promise<EndedRequest | undefined> {
   const { scheduler, outputs, counters, followLinks, lendThread } = parts;
   const { items, error } = processed;
   const request = page.getRequest();
@@ -43,9 +47,9 @@ export async function deliver(page: Page, processed: Processed, parts: DeliveryP
     key = pushes || isPromise(claim) ? (await Promise.all([claim, pushes]))[0] : claim;
   } catch (thrown) {
     if (thrown instanceof FatalError) throw thrown;
-    return failedEnding(request, finalError(request, failureIn('scheduler', url, thrown)));
+    return failedRequest(request, finalError(request, failureIn('scheduler', url, thrown)));
   }
-  if (error) return failedEnding(request, finalError(request, error), linkDepth);
+  if (error) return failedRequest(request, finalError(request, error), linkDepth);
   if (linksOnly) return { ack: { request, result: 'skipped', reason: linksOnly, linkDepth } };
   if (key === undefined) return { ack: { request, result: 'followed', linkDepth } };
   try {
@@ -58,7 +62,7 @@ export async function deliver(page: Page, processed: Processed, parts: DeliveryP
     if (thrown instanceof OutageError) throw thrown;
     if (thrown instanceof NotTakenError) return undefined;
     const failure = finalError(request, failureIn('pipeline', url, thrown));
-    return { ...failedEnding(request, failure, linkDepth), inPipeline: true };
+    return { ...failedRequest(request, failure, linkDepth), inPipeline: true };
   }
 }
 

@@ -91,8 +91,8 @@ export class RunLoop {
     this.#visits.add(visit);
     this.sawWork = true;
     void visit.run().then(
-      (ending) => {
-        if (ending && !visit.isAbandoned) parts.committer.add(ending);
+      (ended) => {
+        if (ended && !visit.isAbandoned) parts.committer.add(ended);
         this.#end(visit);
       },
       (error: unknown) => {

@@ -7,7 +7,7 @@ import { followRedirect, locationOf, targetOf } from '../core/web/redirects.js';
 import { isAccepted } from '../core/web/status.js';
 import { Attempt, type Chain } from './chain.js';
 import { deliver, type DeliveryParts, passOnGuard } from './delivery.js';
-import { type Ending, failedEnding } from './ending.js';
+import { type EndedRequest, failedRequest } from './ended-request.js';
 import { keepTarget, type Processing } from './process-page.js';
 import type { Reporter } from './reporter.js';
 import { type Result, resultOfThrow } from './result.js';
@@ -35,7 +35,7 @@ export class Visit {
   ) {}
 
   /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
-  async run(): Promise<Ending | undefined> {
+  async run(): Promise<EndedRequest | undefined> {
     const result = await this.#fetchAndProcess();
     if (this.isAbandoned) return undefined;
     switch (result.kind) {
@@ -85,7 +85,7 @@ export class Visit {
     return result;
   }
 
-  async #redirect(location: string, status: number): Promise<Ending | undefined> {
+  async #redirect(location: string, status: number): Promise<EndedRequest | undefined> {
     const { request } = this;
     const { scheduler, scope, counters, task } = this.parts;
     const { href, origin } = request.address;
@@ -96,7 +96,7 @@ export class Visit {
     try {
       hop = followRedirect(request, status, location, task.getSite().settings.maxRedirects);
     } catch (error) {
-      return failedEnding(request, finalError(request, error as PageError));
+      return failedRequest(request, finalError(request, error as PageError));
     }
     passOnGuard(request, hop);
     counters.count('redirects');
@@ -104,20 +104,20 @@ export class Visit {
     return undefined;
   }
 
-  async #retryOrFail(error: PageError): Promise<Ending | undefined> {
+  async #retryOrFail(error: PageError): Promise<EndedRequest | undefined> {
     const { request } = this;
     const { scheduler, counters, task } = this.parts;
     const { downloaded, reachedDownloader } = this.#attempt;
     if (error.cause instanceof BlockedError) counters.countBlock(request.address.origin.host, downloaded?.init.proxy);
     const page = this.#page ?? downloaded;
     const retry = retryOf(request, error, { site: task.getSite(), page, wasHeldBack: !page && !reachedDownloader });
-    if (!retry) return failedEnding(request, finalError(request, error));
+    if (!retry) return failedRequest(request, finalError(request, error));
     if (!retry.isFree) counters.count('retries');
     await scheduler.putBack(retry.request, retry.delay);
     return undefined;
   }
 
-  #skip(reason: string, detail: string): Ending {
+  #skip(reason: string, detail: string): EndedRequest {
     this.parts.reporter.skipped(this.request, reason, detail);
     return { ack: { request: this.request, result: 'skipped', reason } };
   }

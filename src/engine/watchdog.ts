@@ -4,9 +4,9 @@ import { FatalError } from '../core/errors.js';
 import type { Task } from '../core/task.js';
 import type { Visit } from './visit.js';
 
-const WARN_AFTER = 20_000;
+export const WARN_AFTER = 20_000;
 /** How long a crawl that is stopping waits for the user's code. */
-const GRACE = 10_000;
+export const GRACE = 10_000;
 const LOOK_EVERY = 1000;
 
 /** Names the visits that seem to hang, and gives them up once the crawl is stopping. */

@@ -1,9 +1,12 @@
 import { badValue } from '../core/checks.js';
-import type { Checkpoint, FlushResult, MaybePromise, Pipeline } from '../core/contracts.js';
+import type { Checkpoint, FinishResult, FlushResult, MaybePromise, Pipeline } from '../core/contracts.js';
 import { MatchOther } from '../core/match-other.js';
 import type { Request } from '../core/request.js';
 import type { PageRef, ResultItems } from '../core/result-items.js';
+import type { Stats } from '../core/stats.js';
 import type { Task } from '../core/task.js';
+import { classNameOf, matchRecords, recordsIn } from '../core/outputs/output-records.js';
+import { PipelineGroup } from '../core/outputs/pipeline-group.js';
 
 /** A part of a `CompositePipeline`. It may have a pipeline's other members too, as a subclass of a built-in one does. */
 export interface SubPipeline extends Omit<Pipeline, 'process'> {
@@ -14,14 +17,15 @@ export interface SubPipeline extends Omit<Pipeline, 'process'> {
 
 interface PartsCheckpoint {
   run: string;
-  parts: Checkpoint[];
+  /** The parts' records by name. In format 1, their checkpoints in order. */
+  parts: Record<string, Checkpoint> | Checkpoint[];
 }
 
 /** Gives each item to the parts that match its request, in order. */
 export class CompositePipeline implements Pipeline {
   #parts: SubPipeline[] = [];
-  readonly #opened: SubPipeline[] = [];
-  #checkpoint!: PartsCheckpoint;
+  #group: PipelineGroup | undefined;
+  #run = '';
   /** How many parts are done with an item, so that a retry after an outage repeats none of them. */
   readonly #progress = new WeakMap<ResultItems, number>();
 
@@ -30,7 +34,12 @@ export class CompositePipeline implements Pipeline {
   }
 
   get outputId(): string | undefined {
-    return this.#parts.flatMap((part) => part.outputId ?? []).join() || undefined;
+    return (
+      this.#parts
+        .flatMap((part) => part.outputId ?? [])
+        .sort()
+        .join() || undefined
+    );
   }
 
   addSubPipeline(part: SubPipeline): this {
@@ -46,15 +55,18 @@ export class CompositePipeline implements Pipeline {
     return this;
   }
 
-  async open(task: Task, checkpoint?: Checkpoint): Promise<void> {
-    const stored = checkpoint as PartsCheckpoint | undefined;
-    const run = task.getRun().id;
-    this.#checkpoint = { run, parts: stored?.run === run ? [...stored.parts] : [] };
+  /** The checkpoint is this composite's if every record in it belongs to a part, and one by more than its class. */
+  async recognizes(checkpoint: Checkpoint): Promise<boolean> {
+    const records = recordsIn(this.#storedIn(checkpoint));
+    const matched = await matchRecords(this.#parts, records);
+    return matched.size === records.size && [...records.values()].some(({ id }) => id);
+  }
+
+  async open(task: Task, checkpoint?: Checkpoint, entries?: FlushResult['entries']): Promise<void> {
+    this.#run = task.getRun().id;
+    this.#group = new PipelineGroup(this.#parts, task);
     try {
-      for (const [index, part] of this.#parts.entries()) {
-        await part.open?.(task, stored?.parts[index] ?? undefined);
-        this.#opened.push(part);
-      }
+      await this.#group.open({ ...this.#storedIn(checkpoint), ...entries });
     } catch (error) {
       await this.close().catch(() => {});
       throw error;
@@ -74,28 +86,22 @@ export class CompositePipeline implements Pipeline {
     }
   }
 
-  /** Parts that may reject pages go first, as pipelines do. */
   async flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
-    const rejected = new Map<PageRef, unknown>();
-    const checkpoints = this.#checkpoint.parts;
-    for (const mayReject of [true, false]) {
-      for (const [index, part] of this.#parts.entries()) {
-        if ((part.mayReject ?? false) !== mayReject) continue;
-        const result = await part.flush?.(
-          pages.filter((page) => !rejected.has(page)),
-          isLast,
-        );
-        for (const [page, cause] of result?.rejected ?? []) rejected.set(page, cause);
-        checkpoints[index] = result?.checkpoint ?? checkpoints[index];
-      }
-    }
-    return { checkpoint: this.#checkpoint, rejected };
+    const rejected = await this.#group?.flush(pages, isLast);
+    return { checkpoint: this.#checkpoint(), entries: this.#group?.takeEntries(), rejected };
+  }
+
+  async finish(stats: Stats): Promise<FinishResult> {
+    await this.#group?.finish(stats);
+    return { checkpoint: this.#checkpoint() };
   }
 
   /** Closes every part, and then throws the first error. */
   async close(): Promise<void> {
     const errors: unknown[] = [];
-    for (const part of this.#opened.splice(0)) {
+    const opened = this.#group?.opened ?? [];
+    this.#group = undefined;
+    for (const part of opened) {
       try {
         await part.close?.();
       } catch (error) {
@@ -103,5 +109,19 @@ export class CompositePipeline implements Pipeline {
       }
     }
     if (errors.length > 0) throw errors[0];
+  }
+
+  #checkpoint(): PartsCheckpoint | undefined {
+    const records = this.#group?.records() ?? [];
+    return records.length > 0 ? { run: this.#run, parts: Object.fromEntries(records) } : undefined;
+  }
+
+  #storedIn(checkpoint: Checkpoint): Record<string, Checkpoint> {
+    const parts = (checkpoint as Partial<PartsCheckpoint> | null | undefined)?.parts ?? {};
+    if (!Array.isArray(parts)) return parts;
+    const classes = this.#parts.map(classNameOf);
+    const nameAt = (index: number): string =>
+      `${classes[index] ?? 'part'}#${classes.slice(0, index).filter((name) => name === classes[index]).length}`;
+    return Object.fromEntries(parts.flatMap((part, index) => (part == null ? [] : [[nameAt(index), part]])));
   }
 }

@@ -1,11 +1,13 @@
+export type { FinishResult } from '../core/contracts.js';
 export { MatchOther } from '../core/match-other.js';
 export { CollectorPipeline } from './collector-pipeline.js';
 export { CompositePipeline, type SubPipeline } from './composite-pipeline.js';
 export { ConsolePipeline } from './console-pipeline.js';
-export { CsvPipeline } from './csv-pipeline.js';
-export { FilePipeline, JsonFilePipeline } from './folder-pipelines.js';
-export { JsonLinesPipeline } from './json-lines-pipeline.js';
-export type { FileOutputOptions } from './output-path.js';
+export { CsvPipeline } from './files/csv-pipeline.js';
+export { FilePipeline, FolderPipeline, JsonFilePipeline } from './files/folder-pipelines.js';
+export { type FileFormat, FormatPipeline } from './files/format-pipeline.js';
+export { JsonArrayPipeline, JsonLinesPipeline } from './files/json-pipelines.js';
+export type { FileOutputOptions } from './files/output-path.js';
 export { RedisPipeline, type RedisPipelineOptions } from './redis-pipeline.js';
 export { SqlPipeline, type SqlPipelineOptions } from './sql/sql-pipeline.js';
 export { ValidatingPipeline } from './validating-pipeline.js';

@@ -7,6 +7,7 @@ import type { Run, Task } from '../core/task.js';
 import { SilklineError } from '../base/errors.js';
 import { checkRedisName, parseRedisUrl } from '../storage/redis-url.js';
 import { RedisAwayError, RedisConnection, RedisScript } from '../storage/redis.js';
+import { outputChanged } from './files/output-path.js';
 import { toJsonLine } from './json-line.js';
 import { Staged } from './staged.js';
 
@@ -31,6 +32,7 @@ for i = 3, #ARGV, 2 do
 end
 return serial
 `);
+const COUNT = new RedisScript(`return redis.call('HLEN', KEYS[1])`);
 const DROP = new RedisScript(`return redis.call('UNLINK', KEYS[1])`);
 
 /** Settings for `RedisPipeline`. */
@@ -41,6 +43,13 @@ export interface RedisPipelineOptions {
   name?: string;
 }
 
+interface ListCheckpoint {
+  run: string;
+  list: string;
+  /** The size of the run's hash of pages. The list itself proves nothing, since its readers take items out. */
+  recorded: number;
+}
+
 interface Write {
   serial: number;
   args: string[];
@@ -49,6 +58,7 @@ interface Write {
 
 /** Appends each item to the list `<name>:items` as JSON, as scrapy-redis does. A page's items go in once a run. */
 export class RedisPipeline implements Pipeline {
+  readonly outputId: string;
   readonly #connection: RedisConnection;
   readonly #name: string | undefined;
   readonly #lines = new Staged<string>();
@@ -62,6 +72,15 @@ export class RedisPipeline implements Pipeline {
     this.#connection = new RedisConnection(parseRedisUrl(options?.url));
     checkOptionNames('RedisPipeline', options, ['url', 'name']);
     this.#name = options.name === undefined ? undefined : checkRedisName(options.name);
+    this.outputId = `${this.#name ? `list ${this.#name}:items` : 'the list of items'} of ${this.#connection.target.shown}`;
+  }
+
+  async recognizes(checkpoint: Checkpoint): Promise<boolean> {
+    const { run, list, recorded } = (checkpoint ?? {}) as Partial<ListCheckpoint>;
+    if (!recorded || !run || !list || (this.#name && list !== `${this.#name}:items`)) return false;
+    const found = await this.#recorded(run, list).catch(() => 0);
+    this.#connection.close();
+    return found > 0;
   }
 
   async open(task: Task, checkpoint?: Checkpoint): Promise<void> {
@@ -69,8 +88,14 @@ export class RedisPipeline implements Pipeline {
     this.#run = task.getRun();
     this.#writer = `writer:${randomUUID()}`;
     this.#kept = [];
+    const { run: earlier, recorded = 0 } = (checkpoint ?? {}) as Partial<ListCheckpoint>;
+    if (earlier === this.#run.id && (await this.#recorded(earlier)) < recorded) {
+      this.#connection.close();
+      throw outputChanged(
+        `Redis at ${this.#connection.target.shown} has lost items that it had taken into ${this.#list}`,
+      );
+    }
     await this.#append([]);
-    const earlier = (checkpoint as { run?: string } | undefined)?.run;
     if (earlier && earlier !== this.#run.id) await this.#connection.run(DROP, [this.#pagesKey(earlier)], []);
   }
 
@@ -88,10 +113,12 @@ export class RedisPipeline implements Pipeline {
     });
     try {
       if (args.length > 0 || isLast) await this.#append(args);
+      if (this.#run.state === 'memory') return {};
+      const { id: run } = this.#run;
+      return { checkpoint: { run, list: this.#list, recorded: await this.#recorded(run) } satisfies ListCheckpoint };
     } catch (cause) {
       throw cause instanceof RedisAwayError ? new RetryLaterError(cause.message, { cause }) : cause;
     }
-    return { checkpoint: { run: this.#run.id } };
   }
 
   async close(): Promise<void> {
@@ -105,8 +132,12 @@ export class RedisPipeline implements Pipeline {
   }
 
   /** The list's whole key is the hash tag, which puts both in one slot of a Cluster. */
-  #pagesKey(runId: string): string {
-    return `silkline:{${this.#list}}:pages:${runId}`;
+  #pagesKey(runId: string, list = this.#list): string {
+    return `silkline:{${list}}:pages:${runId}`;
+  }
+
+  #recorded(runId: string, list?: string): Promise<number> {
+    return this.#connection.run<number>(COUNT, [this.#pagesKey(runId, list)], []);
   }
 
   async #append(args: string[]): Promise<void> {

@@ -20,7 +20,7 @@ describe('a mistake on the command line', () => {
     [['--xpath', 'x=//a['], /--xpath x: /],
     [['--css', 'x=a', '--xpath', 'x=//a'], /two fields named "x"/],
     [['--follow', '('], /--follow: /],
-    [['-o', 'out.json'], /-o out\.json: name a \.jsonl/],
+    [['-o', 'out.xlsx'], /-o out\.xlsx: name a \.jsonl/],
     [['--table', 't'], /--table needs a database/],
     [['--wait-for', 'p'], /--wait-for needs --browser/],
     [['--charset', 'klingon', '--cache', 'cache'], /--charset: .*klingon/],
@@ -47,6 +47,12 @@ describe('a mistake on the command line', () => {
 
   it.each([
     ['-o', 'oracle://user:hun/ter2@127.0.0.1/db'],
+    ['-o', 'host=h password=hunter2'],
+    ['-o', 'host=h password=hunter2 dbname=shop.db'],
+    ['-o', 'Server=h;Pwd=hunter2;'],
+    ['-o', 'user:hunter2@host/shop.db'],
+    ['-o', 'postgres:/user:hunter2@host'],
+    ['-o', 'mongodb://host/shop?token=hunter2'],
     ['--outptu=postgres://user:hunter2@127.0.0.1/db'],
     ['--proxy', 'ftp://user:hunter2@127.0.0.1'],
     ['--header', 'Bearer hunter2'],

@@ -272,11 +272,19 @@ describe('for await over items', () => {
     expect(Math.max(...ahead)).toBeLessThanOrEqual(2);
   });
 
-  it('stops when the loop is left, and offers the items that were not taken again', async () => {
+  it.each(['break', 'throw'])('stops at a %s, and offers that item and the rest again', async (exit) => {
     const site = await serveTree(15);
     const { spider } = recordingSpider({ threads: 4 });
     const taken: string[] = [];
-    for await (const item of spider.addUrl(`${site.url}/t0`).items()) if (taken.push(pathOf(item)) === 4) break;
+    try {
+      for await (const item of spider.addUrl(`${site.url}/t0`).items()) {
+        if (taken.length === 3 && exit === 'throw') throw new Error('no room');
+        if (taken.length === 3) break;
+        taken.push(pathOf(item));
+      }
+    } catch (error) {
+      expect(error).toMatchObject({ message: 'no room' });
+    }
     expect(spider.getStatus()).toBe('Stopped');
     for await (const item of spider.items()) taken.push(pathOf(item));
     expect([taken.length, new Set(taken).size]).toEqual([15, 15]);

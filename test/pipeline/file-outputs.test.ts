@@ -14,6 +14,7 @@ import {
   CsvPipeline,
   type DurableSchedulerOptions,
   FileCacheQueueScheduler,
+  JsonArrayPipeline,
   JsonLinesPipeline,
   type Pipeline,
 } from 'silkline';
@@ -23,17 +24,12 @@ import { tempDir } from '../support/temp.js';
 import { csvRows, jsonLines, listSpider, numbersIn, read, stage, taskOf, upTo } from './support.js';
 
 const FORMATS = [
-  { Output: JsonLinesPipeline, name: 'out.jsonl', rowsIn: jsonLines, grows: 'out.jsonl', left: [] },
-  {
-    Output: CsvPipeline,
-    name: 'out.csv',
-    rowsIn: csvRows,
-    grows: 'out.csv.silkline/rows.jsonl',
-    left: ['out.csv.silkline'],
-  },
+  { Output: JsonLinesPipeline, name: 'out.jsonl', rowsIn: jsonLines },
+  { Output: JsonArrayPipeline, name: 'out.json', rowsIn: (path: string) => JSON.parse(read(path)) },
+  { Output: CsvPipeline, name: 'out.csv', rowsIn: csvRows },
 ];
 
-describe.each(FORMATS)('$name', ({ Output, name, rowsIn, grows, left }) => {
+describe.each(FORMATS)('$name', ({ Output, name, rowsIn }) => {
   async function setUp() {
     const site = await servePaginatedSite(10);
     const dir = tempDir();
@@ -62,7 +58,7 @@ describe.each(FORMATS)('$name', ({ Output, name, rowsIn, grows, left }) => {
     await output.flush([stage(output, 8, { n: 8 }, { n: 9 })]);
     cpSync(dir, copy, { recursive: true });
     await output.close();
-    truncateSync(join(copy, grows), statSync(join(copy, grows)).size - 3);
+    truncateSync(join(copy, name), statSync(join(copy, name)).size - 3);
     const resume = async () => {
       const resumed = new Output(join(copy, name));
       await resumed.open(task, checkpoint);
@@ -118,7 +114,7 @@ describe.each(FORMATS)('$name', ({ Output, name, rowsIn, grows, left }) => {
     const { mtimeMs, ino } = statSync(join(folder, name));
     expect((await crawl({ folder })).alreadyComplete).toBe(true);
     expect(statSync(join(folder, name))).toMatchObject({ mtimeMs, ino });
-    expect(readdirSync(folder)).toEqual([name, ...left, 'state']);
+    expect(readdirSync(folder)).toEqual([name, 'state']);
   });
 
   test('a deeper crawl adds to the file, and a fresh one replaces it unasked', async () => {
@@ -154,18 +150,17 @@ describe.each(FORMATS)('$name', ({ Output, name, rowsIn, grows, left }) => {
     ['bytes that the crawl wrote', (path: string) => truncateSync(path, 5)],
     ['is not the file', (path: string) => writeFileSync(path, 'other\n'.repeat(500))],
   ])('a resume says "%s", and works once the file is back', async (problem, damage) => {
-    const { dir, path, crawl } = await setUp();
+    const { path, crawl } = await setUp();
     await crawl({ stopAt: 3 });
-    const file = join(dir, grows);
-    const whole = read(file);
-    damage(file);
-    const damaged = existsSync(file) && read(file);
+    const whole = read(path);
+    damage(path);
+    const damaged = existsSync(path) && read(path);
     await expect(crawl({ replace: true })).rejects.toMatchObject({
       code: 'OUTPUT_CHANGED',
       message: expect.stringContaining(problem),
     });
-    expect(existsSync(file) && read(file)).toBe(damaged);
-    writeFileSync(file, whole);
+    expect(existsSync(path) && read(path)).toBe(damaged);
+    writeFileSync(path, whole);
     await crawl();
     expect(numbersIn(rowsIn(path))).toEqual(upTo(90));
   });
@@ -173,14 +168,14 @@ describe.each(FORMATS)('$name', ({ Output, name, rowsIn, grows, left }) => {
   test.each([0, 2])('rows written after a checkpoint of %i pages are cut off, torn or whole', async (pages) => {
     const { copy, resume } = await killedAfter(pages);
     expect(await resume()).toEqual([...upTo(pages), 8, 9]);
-    expect(readdirSync(copy)).toEqual([name, ...left]);
+    expect(readdirSync(copy)).toEqual([name]);
   });
 
   test('with a checkpoint of no rows, a file that was overwritten in place is still told apart', async () => {
     const { copy, resume } = await killedAfter(0);
-    writeFileSync(join(copy, grows), '{"n":"mine"}\n');
+    writeFileSync(join(copy, name), '{"n":"mine"}\n');
     await expect(resume()).rejects.toMatchObject({ code: 'OUTPUT_EXISTS' });
-    expect(read(join(copy, grows))).toBe('{"n":"mine"}\n');
+    expect(read(join(copy, name))).toBe('{"n":"mine"}\n');
   });
 
   test('two workers cannot share a file, and one that restarts goes on with its own', async () => {

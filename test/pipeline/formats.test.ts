@@ -1,13 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { constants, cpSync, openSync, readdirSync, writeFileSync } from 'node:fs';
+import { constants, cpSync, openSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { parse } from 'csv-parse/sync';
 import {
   ConsolePipeline,
   CsvPipeline,
   FilePipeline,
+  FormatPipeline,
   Html,
+  JsonArrayPipeline,
   JsonFilePipeline,
   JsonLinesPipeline,
   Request,
@@ -15,7 +18,7 @@ import {
 } from 'silkline';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { tempDir } from '../support/temp.js';
-import { csvRows, numbersIn, read, stage, taskOf, upTo } from './support.js';
+import { numbersIn, read, stage, taskOf, upTo } from './support.js';
 
 async function written(Output: typeof CsvPipeline | typeof JsonLinesPipeline, ...items: object[]) {
   const path = join(tempDir(), 'out');
@@ -89,52 +92,101 @@ describe('CSV', () => {
     ]);
   });
 
-  test('renders rows that span the pieces in which the spool is read', async () => {
-    const long = '體'.repeat(100_000);
-    expect((await written(CsvPipeline, { a: long }, { a: long })).split('\r\n')).toEqual(['\ufeffa', long, long, '']);
-  });
-
-  test('gains a column on resume, also after a kill between the steps of a rendering', async () => {
-    const dir = tempDir();
-    const path = join(dir, 'out.csv');
-    const task = taskOf({ state: 'file' });
-    const run = async (checkpoint: unknown, ...items: object[]) => {
-      const output = new CsvPipeline(path);
-      await output.open(task, checkpoint);
-      const flushed = await output.flush([stage(output, 1, ...items)], true);
-      await output.close();
-      return flushed.checkpoint;
-    };
-    const first = await run(undefined, { a: 1 });
-    cpSync(path, join(dir, 'before'));
-    const second = await run(first, { a: 2, b: 3 });
-    cpSync(join(dir, 'before'), path);
-    writeFileSync(join(`${path}.silkline`, 'draft.csv'), 'a,b\r\n1');
-    await run(second);
-    expect(read(path)).toBe('\ufeffa,b\r\n1,\r\n2,3\r\n');
-    expect(readdirSync(`${path}.silkline`)).toEqual(['rendered.json', 'rows.jsonl']);
-  });
-
-  test('does not overwrite a file that was saved while the crawl ran, and keeps its own rows', async () => {
+  test('fills up earlier rows for a late column, whatever they hold', async () => {
+    const long = `${'體"'.repeat(50_000)},\r\n`;
     const path = join(tempDir(), 'out.csv');
-    const task = taskOf({ state: 'file' });
     const output = new CsvPipeline(path);
-    await output.open(task);
-    const { checkpoint } = await output.flush([stage(output, 1, { n: 0 })], true);
-    writeFileSync(path, 'mine');
-    await expect(output.close()).rejects.toMatchObject({ code: 'OUTPUT_CHANGED' });
-    expect(read(path)).toBe('mine');
-    writeFileSync(path, '');
-    await output.open(task, checkpoint);
+    await output.open(taskOf());
+    const items = [{ 'a\n,': long }, { 'a\n,': '' }, { b: 1 }, { c: 2 }];
+    for (const item of items) await output.flush([stage(output, 1, item)]);
+    expect(parse(read(path), { bom: true })).toEqual([
+      ['a\n,', 'b', 'c'],
+      [long, '', ''],
+      ['', '', ''],
+      ['', '1', ''],
+      ['', '', '2'],
+    ]);
+    await output.close();
+  });
+
+  test('puts off a rewrite once rewrites have cost several times the file, and makes it at the end', async () => {
+    const path = join(tempDir(), 'out.csv');
+    const output = new CsvPipeline(path);
+    await output.open(taskOf());
+    await output.flush([stage(output, 1, { long: 'x'.repeat(2 ** 23) })]);
+    for (const n of upTo(20)) await output.flush([stage(output, 1, { [`c${n}`]: n })]);
+    const widths = () =>
+      read(path)
+        .trim()
+        .split('\r\n')
+        .map((line) => line.split(',').length);
+    expect(widths()).toHaveLength(22);
+    expect(widths()[0]).toBeLessThan(21);
     await output.flush([], true);
     await output.close();
-    expect(numbersIn(csvRows(path))).toEqual(upTo(1));
+    expect(widths()).toEqual(Array(22).fill(21));
   });
+
+  test.each(['before', 'after'])('resumes from a kill just %s the file gained a column', async (when) => {
+    const [dir, copy] = [tempDir(), tempDir()];
+    const task = taskOf({ state: 'file' });
+    const output = new CsvPipeline(join(dir, 'out.csv'));
+    await output.open(task);
+    const { checkpoint } = await output.flush([stage(output, 1, { a: 1 })]);
+    const before = read(join(dir, 'out.csv'));
+    await output.flush([stage(output, 2, { a: 2, b: 3 })]);
+    cpSync(dir, copy, { recursive: true });
+    await output.close();
+    const path = join(copy, 'out.csv');
+    if (when === 'before') {
+      renameSync(path, `${path}.silkline-draft`);
+      writeFileSync(path, before);
+    }
+    const resumed = new CsvPipeline(path);
+    await resumed.open(task, checkpoint);
+    await resumed.flush([]);
+    await resumed.flush([stage(resumed, 2, { a: 2, b: 3 })]);
+    await resumed.flush([], true);
+    await resumed.close();
+    expect([read(path), readdirSync(copy)]).toEqual(['\ufeffa,b\r\n1,\r\n2,3\r\n', ['out.csv']]);
+  });
+
+  test('does not overwrite a file that was saved while the crawl ran', async () => {
+    const path = join(tempDir(), 'out.csv');
+    const output = new CsvPipeline(path);
+    await output.open(taskOf({ state: 'file' }));
+    await output.flush([stage(output, 1, { n: 0 })]);
+    writeFileSync(path, 'mine');
+    await expect(output.flush([stage(output, 2, { late: 0 })])).rejects.toMatchObject({ code: 'OUTPUT_IN_USE' });
+    await expect(output.flush([], true)).rejects.toMatchObject({ code: 'OUTPUT_IN_USE' });
+    await output.close();
+    expect(read(path)).toBe('mine');
+  });
+});
+
+test('a JSON array is valid after every flush, with no rows too', async () => {
+  const path = join(tempDir(), 'out.json');
+  const output = new JsonArrayPipeline(path);
+  await output.open(taskOf({ state: 'file' }));
+  const seen = [];
+  for (const items of [[], [{ n: 0 }], [], [{ n: 1 }, { n: 2 }]]) {
+    await output.flush([stage(output, 1, ...items)]);
+    seen.push(numbersIn(JSON.parse(read(path))));
+  }
+  await output.close();
+  expect(seen).toEqual([[], [0], [0], [0, 1, 2]]);
+});
+
+test('a format whose parts are not text is refused', () => {
+  expect(() => new FormatPipeline('o', {} as never)).toThrow('the format must be an object with a row method');
+  expect(() => new FormatPipeline('o', { row: String, footer: (() => '') as never })).toThrow("format's footer");
+  expect(() => stage(new FormatPipeline('o', { row: (() => {}) as never }), 1, {})).toThrow("format's row must be");
 });
 
 describe.skipIf(process.platform === 'win32')('a named pipe', () => {
   test.each([
     [JsonLinesPipeline, '{"n":1}\n'],
+    [JsonArrayPipeline, '[\n{"n":1}\n]\n'],
     [CsvPipeline, 'n\r\n1\r\n'],
   ])('gets the rows of output %#, and is refused while nothing reads it', async (Output, expected) => {
     const dir = tempDir();

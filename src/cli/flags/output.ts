@@ -15,10 +15,10 @@ export function addOutputFlags(command: Command): Command {
     .optionsGroup('Output:')
     .option(
       '-o, --output <target>',
-      'x.jsonl, x.csv, x.db, or a postgres://, mysql:// or redis:// URL; may be repeated (default: JSON Lines on stdout)',
+      'x.jsonl, x.json, x.csv, x.db, folder/ (a file for each row), or a postgres://, mysql:// or redis:// URL; may be repeated (default: JSON Lines on stdout)',
       each,
     )
-    .option('--replace', 'overwrite an output file that holds data')
+    .option('--replace', "overwrite an output file that holds data, or accept a recrawl's rows however few")
     .option('--table <name>', 'the SQL table (default: items)', nonEmpty)
     .option('--key <columns>', "upsert on these columns (default: replace each page's rows)", columns)
     .option('--seen-times', 'record when each SQL row was first and last seen');

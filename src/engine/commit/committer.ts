@@ -1,12 +1,15 @@
 import { SilklineError } from '../../base/errors.js';
 import type { Checkpoint } from '../../core/contracts.js';
-import { type Ending, failedEnding } from '../ending.js';
+import { type EndedRequest, failedRequest } from '../ended-request.js';
 import { failureIn } from '../../core/errors.js';
 import type { FieldWatch } from './expectations.js';
 import type { Flushed, Outputs } from './outputs.js';
+import { StalledError } from './stalls.js';
 import type { Reporter } from '../reporter.js';
 import type { AcknowledgingScheduler } from '../../core/scheduling.js';
-import type { Tally } from '../counters.js';
+import { DatabaseError } from '../../storage/driver.js';
+import type { CounterBuffer } from '../counters.js';
+import type { Stats } from '../../core/stats.js';
 import type { Run } from '../../core/task.js';
 
 const GROUP_PAGES = 500;
@@ -15,12 +18,14 @@ const GROUP_MILLISECONDS = 200;
 /** How many pages may wait on a field that is in doubt. */
 const MAX_PAGES_IN_DOUBT = 2000;
 const MAX_PIPELINE_FAILURES_IN_A_ROW = 10;
+/** With these codes a pipeline blames the item, so they are no sign that the pipeline is broken. */
+const REFUSED_ITEM = ['BAD_ITEM', 'INVALID_ITEM'];
 
 export interface CommitterParts {
   scheduler: AcknowledgingScheduler;
   outputs: Outputs;
   reporter: Reporter;
-  tally: Tally;
+  counters: CounterBuffer;
   watch: FieldWatch;
   run: Run;
   /** Called when a commit is over. */
@@ -34,10 +39,10 @@ export class Committer {
   /** Set if the crawl was stopped for a field that no longer matches. */
   brokenField: string | undefined;
   readonly #groupPages: number;
-  #pending: Ending[] = [];
+  #pending: EndedRequest[] = [];
   #pendingBytes = 0;
   /** Pages that failed in a pipeline wait here until it is known whether the pages are at fault, or the pipeline. */
-  readonly #suspects: Ending[] = [];
+  readonly #suspects: EndedRequest[] = [];
   #failuresInARow = 0;
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -64,12 +69,12 @@ export class Committer {
     return this.#commit([], false, checkpoints);
   }
 
-  add(ending: Ending): void {
+  add(ended: EndedRequest): void {
     if (this.#halted) return;
-    this.#pending.push(ending);
-    if (ending.delivery) {
-      this.#pendingBytes += ending.delivery.bytes;
-      this.parts.watch.observe(ending.delivery.items);
+    this.#pending.push(ended);
+    if (ended.delivery) {
+      this.#pendingBytes += ended.delivery.bytes;
+      this.parts.watch.observe(ended.delivery.items);
     }
     if (this.#isFull()) this.#isDue = true;
     else this.#timer ??= setTimeout(() => this.hurry(false), GROUP_MILLISECONDS);
@@ -90,6 +95,14 @@ export class Committer {
     this.#next();
     await this.#settled();
     clearTimeout(this.#timer);
+  }
+
+  /** Lets the pipelines act on how the run ended. They may add to `stats.missed`. */
+  async finish(stats: Stats): Promise<void> {
+    if (this.#halted && !this.brokenField) return;
+    const checkpoints = await this.parts.outputs.finish(stats);
+    if (Object.keys(checkpoints).length > 0)
+      await this.parts.scheduler.ack({ acks: [], checkpoints, counters: new Map() });
   }
 
   async #settled(): Promise<void> {
@@ -116,7 +129,8 @@ export class Committer {
     this.#pendingBytes = 0;
     this.#isDue = this.#isDrained = false;
     this.#running = this.#commit(group, isDrained)
-      .catch((error: unknown) => this.#halt(error))
+      // A stop that gives up on a flush is still only a stop: the pages stay queued.
+      .catch((error: unknown) => (error instanceof StalledError && group.length > 0 ? this.#halt() : this.#halt(error)))
       .then(() => {
         this.#running = undefined;
         this.#next();
@@ -124,41 +138,45 @@ export class Committer {
       });
   }
 
-  async #commit(group: Ending[], isDrained: boolean, checkpoints: Record<string, Checkpoint> = {}): Promise<void> {
-    const { scheduler, outputs, reporter, tally, run } = this.parts;
+  async #commit(
+    group: EndedRequest[],
+    isDrained: boolean,
+    checkpoints: Record<string, Checkpoint> = {},
+  ): Promise<void> {
+    const { scheduler, outputs, reporter, counters, run } = this.parts;
     const pages = deliveriesIn(group).map(({ page }) => page);
     const { rejected, checkpoints: changed } = await outputs.flush(pages, this.#isEnding);
-    const judged = rejected.size === 0 ? group : group.map((ending) => failedIfRejected(ending, rejected));
-    const endings = this.#withoutSuspects(judged, isDrained);
-    const deliveries = deliveriesIn(endings);
-    for (const { items } of deliveries) for (const fields of items) tally.countItem(fields);
-    tally.countPages(deliveries.length, run.startedAt);
-    const acks = endings.map(({ ack }) => ack);
-    await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...changed }, counters: tally.take() });
-    for (const { ack, delivery, error } of endings) {
+    const judged = rejected.size === 0 ? group : group.map((ended) => failedIfRejected(ended, rejected));
+    const settled = this.#withoutSuspects(judged, isDrained);
+    const deliveries = deliveriesIn(settled);
+    for (const { items } of deliveries) for (const fields of items) counters.countItem(fields);
+    counters.countPages(deliveries.length, run.startedAt);
+    const acks = settled.map(({ ack }) => ack);
+    await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...changed }, counters: counters.take() });
+    for (const { ack, delivery, error } of settled) {
       const told = error ? reporter.failed(ack.request, error) : delivery && reporter.succeeded(ack.request);
       if (told) await told;
     }
   }
 
-  /** The endings to acknowledge now. Suspects are among them once another page's items have got through. */
-  #withoutSuspects(group: Ending[], isDrained: boolean): Ending[] {
-    const endings: Ending[] = [];
+  /** The requests to acknowledge now. Suspects are among them once another page's items have got through. */
+  #withoutSuspects(group: EndedRequest[], isDrained: boolean): EndedRequest[] {
+    const settled: EndedRequest[] = [];
     const pipelineIsBroken = (): boolean => this.#failuresInARow >= MAX_PIPELINE_FAILURES_IN_A_ROW;
-    for (const ending of group) {
-      if (ending.inPipeline) {
-        this.#suspects.push(ending);
-        if (++this.#failuresInARow === MAX_PIPELINE_FAILURES_IN_A_ROW) this.parts.onHalt(brokenPipeline(ending));
+    for (const ended of group) {
+      if (ended.inPipeline && !isRefusal(ended.error)) {
+        this.#suspects.push(ended);
+        if (++this.#failuresInARow === MAX_PIPELINE_FAILURES_IN_A_ROW) this.parts.onHalt(brokenPipeline(ended));
         continue;
       }
-      if (ending.delivery?.items.length && !pipelineIsBroken()) {
-        if (this.#suspects.length > 0) endings.push(...this.#suspects.splice(0));
+      if (ended.delivery?.items.length && !pipelineIsBroken()) {
+        if (this.#suspects.length > 0) settled.push(...this.#suspects.splice(0));
         this.#failuresInARow = 0;
       }
-      endings.push(ending);
+      settled.push(ended);
     }
-    if (isDrained && !pipelineIsBroken()) endings.push(...this.#suspects.splice(0));
-    return endings;
+    if (isDrained && !pipelineIsBroken()) settled.push(...this.#suspects.splice(0));
+    return settled;
   }
 
   /** Whatever is not acknowledged by now never will be: a resumed crawl fetches it again. */
@@ -169,18 +187,23 @@ export class Committer {
   }
 }
 
-function deliveriesIn(endings: Ending[]): NonNullable<Ending['delivery']>[] {
-  return endings.map(({ delivery }) => delivery).filter((delivery) => delivery !== undefined);
+function deliveriesIn(settled: EndedRequest[]): NonNullable<EndedRequest['delivery']>[] {
+  return settled.map(({ delivery }) => delivery).filter((delivery) => delivery !== undefined);
 }
 
-function failedIfRejected(ending: Ending, rejected: Flushed['rejected']): Ending {
-  const page = ending.delivery?.page;
-  if (!page || !rejected.has(page)) return ending;
-  const error = failureIn('pipeline', page.url, rejected.get(page));
-  return { ...failedEnding(ending.ack.request, error, ending.ack.linkDepth), inPipeline: true };
+function failedIfRejected(ended: EndedRequest, rejected: Flushed['rejected']): EndedRequest {
+  const page = ended.delivery?.page;
+  if (!page || !rejected.has(page)) return ended;
+  return failedRequest(ended.ack.request, failureIn('pipeline', page.url, rejected.get(page)), ended.ack.linkDepth);
 }
 
-function brokenPipeline({ error }: Ending): SilklineError {
+/** Whether a pipeline that works refused an item, as a database does a row that breaks a constraint. */
+function isRefusal(error: EndedRequest['error']): boolean {
+  const trouble = error?.cause instanceof DatabaseError ? error.cause.trouble : undefined;
+  return REFUSED_ITEM.includes(error?.code ?? '') || trouble === 'data' || trouble === 'duplicate';
+}
+
+function brokenPipeline({ error }: EndedRequest): SilklineError {
   const message = `stopped after ${MAX_PIPELINE_FAILURES_IN_A_ROW} pages in a row failed in a pipeline; the last was ${error?.message}`;
   return new SilklineError('PIPELINE_BROKEN', message, { cause: error });
 }

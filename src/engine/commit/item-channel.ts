@@ -15,9 +15,11 @@ interface Offer {
   reject: (error: NotTakenError) => void;
 }
 
-/** A pipeline that hands each item to a reader, and holds its page until the reader has taken it. */
+/** A pipeline that hands each item to a reader, and holds its page until the reader asks for the next. */
 export class ItemChannel implements Pipeline {
   readonly #offers: Offer[] = [];
+  /** The offer that the reader is working on. */
+  #taken: Offer | undefined;
   #wake: (() => void) | undefined;
   #ended = false;
 
@@ -29,17 +31,17 @@ export class ItemChannel implements Pipeline {
     });
   }
 
-  /** The next item; undefined once the channel has ended. */
+  /** The next item; undefined once the channel has ended. Asking for it shows that the reader is done with the last. */
   async take(): Promise<ResultItems | undefined> {
+    this.#taken?.resolve();
     while (this.#offers.length === 0 && !this.#ended) await new Promise<void>((wake) => (this.#wake = wake));
-    const offer = this.#offers.shift();
-    offer?.resolve();
-    return offer?.item;
+    this.#taken = this.#offers.shift();
+    return this.#taken?.item;
   }
 
   end(): void {
     this.#ended = true;
-    for (const offer of this.#offers.splice(0)) offer.reject(new NotTakenError());
+    for (const offer of [this.#taken, ...this.#offers.splice(0)]) offer?.reject(new NotTakenError());
     this.#wake?.();
   }
 }

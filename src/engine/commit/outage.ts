@@ -29,7 +29,7 @@ export class Outage {
   }
 
   /** Given what `action` threw, tries it again until it works. Any error but a `RetryLaterError` is thrown on. */
-  async rideOut<T>(thrown: unknown, action: () => MaybePromise<T>): Promise<T> {
+  async retryUntilBack<T>(thrown: unknown, action: () => MaybePromise<T>): Promise<T> {
     if (!(thrown instanceof RetryLaterError)) throw thrown;
     if (this.#waiting++ === 0)
       this.logger.warn(`waiting up to ${this.patience / 1000} s for a pipeline: ${thrown.message}`);

@@ -1,13 +1,11 @@
-import {
-  type Checkpoint,
-  type FlushResult,
-  isPromise,
-  type MaybePromise,
-  type Pipeline,
-} from '../../core/contracts.js';
+import { type Checkpoint, isPromise, type MaybePromise, type Pipeline } from '../../core/contracts.js';
 import type { Outage } from './outage.js';
+import type { StallWatch } from './stalls.js';
 import type { Fields, PageRef, ResultItems } from '../../core/result-items.js';
+import type { Stats } from '../../core/stats.js';
 import type { Task } from '../../core/task.js';
+import { nameOf } from '../../core/outputs/output-records.js';
+import { PipelineGroup } from '../../core/outputs/pipeline-group.js';
 
 export interface Flushed {
   /** Those that differ from the last flush's. */
@@ -15,36 +13,31 @@ export interface Flushed {
   rejected: Map<PageRef, unknown>;
 }
 
-interface Opened {
-  pipeline: Pipeline;
-  name: string;
-  lastCheckpoint?: string;
-}
-
 /** A crawl's pipelines, treated as one. */
 export class Outputs {
-  readonly #opened: Opened[] = [];
+  readonly #group: PipelineGroup;
+  /** The records as they were last handed out, in JSON. */
+  readonly #stored = new Map<string, string>();
   readonly #waiting: (() => void)[] = [];
 
   constructor(
     private readonly pipelines: readonly Pipeline[],
     private readonly task: Task,
     readonly outage: Outage,
+    private readonly stalls: StallWatch,
     /** How many more pages may be in the pipelines. More than `threads` are on their way if a thread has been lent. */
     private room: number,
-  ) {}
+  ) {
+    this.#group = new PipelineGroup(pipelines, task);
+  }
 
   /** Whether any pipeline holds items back until it is flushed. */
   get stagesItems(): boolean {
     return this.pipelines.some((pipeline) => pipeline.flush !== undefined);
   }
 
-  async open(checkpoints: Readonly<Record<string, Checkpoint>>): Promise<void> {
-    for (const [index, pipeline] of this.pipelines.entries()) {
-      const name = this.#nameOf(pipeline, index);
-      await pipeline.open?.(this.task, checkpoints[name]);
-      this.#opened.push({ pipeline, name });
-    }
+  open(checkpoints: Readonly<Record<string, Checkpoint>>): Promise<void> {
+    return this.stalls.watch(this.#group.open(checkpoints), () => this.#describe('open'));
   }
 
   /** Takes a page's items through the pipelines, and returns the fields of those that none skipped. */
@@ -74,47 +67,49 @@ export class Outputs {
     try {
       const pending = give();
       return isPromise(pending)
-        ? Promise.resolve(pending).catch((error) => this.outage.rideOut(error, give))
+        ? Promise.resolve(pending).catch((error) => this.outage.retryUntilBack(error, give))
         : undefined;
     } catch (error) {
-      return this.outage.rideOut(error, give);
+      return this.outage.retryUntilBack(error, give);
     }
   }
 
-  /** Databases go first, so that a page which one rejects reaches no file. */
   async flush(pages: readonly PageRef[], isLast: boolean): Promise<Flushed> {
-    const flushed: Flushed = { checkpoints: {}, rejected: new Map() };
-    const inOrder = this.#opened.toSorted(
-      (a, b) => Number(b.pipeline.mayReject ?? 0) - Number(a.pipeline.mayReject ?? 0),
-    );
-    for (const opened of inOrder) {
-      const kept = flushed.rejected.size === 0 ? pages : pages.filter((page) => !flushed.rejected.has(page));
-      const flush = (): MaybePromise<FlushResult | void> => opened.pipeline.flush?.(kept, isLast);
-      const attempt = async (): Promise<FlushResult | void> => flush();
-      const { checkpoint, rejected } = (await attempt().catch((error) => this.outage.rideOut(error, flush))) ?? {};
-      for (const [page, cause] of rejected ?? []) flushed.rejected.set(page, cause);
-      const json = JSON.stringify(checkpoint);
-      if (checkpoint === undefined || json === opened.lastCheckpoint) continue;
-      // A copy, since the pipeline may change its own object before the scheduler has stored it.
-      flushed.checkpoints[opened.name] = JSON.parse(json);
-      opened.lastCheckpoint = json;
-    }
-    return flushed;
+    const flush = (): Promise<Flushed['rejected']> => this.#group.flush(pages, isLast);
+    // With nothing to flush, each page is a commit of its own, which timers would slow.
+    const rejected = await (this.stagesItems ? this.#patiently('flush', flush, pages[0]?.url) : flush());
+    return { rejected, checkpoints: this.#changed() };
+  }
+
+  /** Tells the pipelines how the run ended, and returns the checkpoints that this changed. */
+  async finish(stats: Stats): Promise<Flushed['checkpoints']> {
+    await this.#patiently('finish', () => this.#group.finish(stats));
+    return this.#changed();
   }
 
   /** A step that closes each opened pipeline, in order. */
   closers(): (() => MaybePromise<unknown>)[] {
-    return this.#opened.map(
-      ({ pipeline }) =>
-        () =>
-          pipeline.close?.(),
+    return this.#group.opened.map(
+      (pipeline) => () => this.stalls.watch(pipeline.close?.(), () => this.#describe('close', pipeline)),
     );
   }
 
-  /** By class, so that adding a pipeline of another kind moves no checkpoint. */
-  #nameOf(pipeline: Pipeline, index: number): string {
-    if (pipeline.outputId && this.task.getRun().state === 'shared') return pipeline.outputId;
-    const { name } = pipeline.constructor;
-    return `${name}#${this.pipelines.slice(0, index).filter((other) => other.constructor.name === name).length}`;
+  #patiently<T>(method: string, call: () => Promise<T>, url?: string): Promise<T> {
+    const attempt = (): Promise<T> => this.stalls.watch(call(), () => this.#describe(method), url);
+    return attempt().catch((error: unknown) => this.outage.retryUntilBack(error, attempt));
+  }
+
+  #describe(method: string, pipeline = this.#group.current): string {
+    return `the ${method} of ${pipeline ? `pipeline ${nameOf(pipeline)}` : 'a pipeline'}`;
+  }
+
+  #changed(): Flushed['checkpoints'] {
+    const changed = this.#group.takeEntries();
+    for (const [name, record] of this.#group.records()) {
+      const json = JSON.stringify(record);
+      if (json !== this.#stored.get(name)) changed[name] = record;
+      this.#stored.set(name, json);
+    }
+    return changed;
   }
 }

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { badValue, checkOptionNames } from '../core/checks.js';
-import { messageOf, SilklineError } from '../base/errors.js';
+import { badValue, checkOptionNames } from '../../core/checks.js';
+import { messageOf, SilklineError } from '../../base/errors.js';
 
 /** The options of an output that is one file. */
 export interface FileOutputOptions {
@@ -17,7 +17,7 @@ export function checkOutput(owner: string, path: string, options: FileOutputOpti
   return resolve(path);
 }
 
-/** Tells one worker's file from every other worker's. */
+/** The host's name tells one worker's file from another's. */
 export function outputIdOf(path: string): string {
   return `file:${hostname()}:${path}`;
 }
@@ -42,4 +42,10 @@ export async function writingTo<T>(path: string, action: () => Promise<T>): Prom
     if (cause instanceof SilklineError) throw cause;
     throw new SilklineError('OUTPUT_FAILED', `cannot write ${path}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** An output lacks rows that the stored crawl has committed to it. */
+export function outputChanged(problem: string): SilklineError {
+  const advice = "put it back as it was, or start afresh (--fresh, or start: 'fresh')";
+  return new SilklineError('OUTPUT_CHANGED', `${problem}, so the crawl cannot go on with it; ${advice}`);
 }

@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { printable } from '../core/logger.js';
+import { printable } from '../../core/logger.js';
 import { writingTo } from './output-path.js';
 
 const STDOUT = resolve('/dev/stdout');

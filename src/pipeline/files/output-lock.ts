@@ -1,7 +1,7 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
-import type { Run } from '../core/task.js';
-import { SilklineError } from '../base/errors.js';
-import { FileLock } from '../storage/file-lock.js';
+import type { Run } from '../../core/task.js';
+import { SilklineError } from '../../base/errors.js';
+import { FileLock } from '../../storage/file-lock.js';
 
 /**
  * Keeps other crawls away from an output file, and returns the function that lets them in again. A crawl in memory

@@ -4,7 +4,7 @@ import type { Fields, PageRef } from '../core/result-items.js';
 import type { Ack } from '../core/scheduling.js';
 
 /** A request whose visit is over, and that waits to be committed. */
-export interface Ending {
+export interface EndedRequest {
   ack: Ack;
   /** With the result `delivered`. */
   delivery?: { page: PageRef; items: readonly Fields[]; bytes: number };
@@ -13,7 +13,7 @@ export interface Ending {
   inPipeline?: boolean;
 }
 
-export function failedEnding(request: Request, error: PageError, linkDepth?: number): Ending {
+export function failedRequest(request: Request, error: PageError, linkDepth?: number): EndedRequest {
   const { url, code, problem } = error;
   const failure = { url, code, problem, depth: request.getDepth(), referrer: request.data.referrer };
   return { ack: { request, result: 'failed', failure, linkDepth }, error };
