@@ -1,7 +1,8 @@
 import { compileOnce } from './compile-once.js';
+import { markdownOf } from './content/markdown/writer.js';
+import { readRecords } from './content/tables/records.js';
 import { compileCss } from './css/compile-css.js';
 import { detach } from '../base/detach.js';
-import { markdownOf } from './foreign-dom.js';
 import { compileJsonPath, JsonText } from './json/json-path.js';
 import { addTargets, attributeReader, CONTENT_READERS, readLinks } from './readers.js';
 import { compileRegex, compileReplace } from './regex.js';
@@ -83,9 +84,20 @@ export class Selectable {
     return this.#step((item) => [typeof item !== 'string' && 'node' in item ? allText(item.node) : item]);
   }
 
-  /** Each result as Markdown, with absolute URLs. */
+  /** Each result as GitHub-flavoured Markdown, with absolute URLs. Text that looks like markup is escaped. */
   markdown(): Selectable {
     return this.#fromNodes((node, source) => [markdownOf(node, source)]);
+  }
+
+  /**
+   * The rows of each selected table, or of each table of data within the selection, as objects keyed by its headings.
+   * A cell that spans rows or columns gives its text to each of them.
+   */
+  records(): Record<string, string>[] {
+    return this.#take(Infinity).flatMap((item) => {
+      const { node, source } = this.#parsed(item);
+      return readRecords(node, source.url);
+    });
   }
 
   /** The absolute URL of each `<a href>`, in order, with repeats and fragments. A malformed one is left out. */

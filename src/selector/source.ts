@@ -33,7 +33,7 @@ function isBase(element: Element): boolean {
 /** A document's text and URL, and what is built from them on first use. Every selection from it shares one. */
 export class Source {
   readonly #text: string;
-  readonly #url: string | undefined;
+  readonly url: string | undefined;
   readonly #options: HtmlOptions;
   #root: Node | undefined;
   #markup: string | undefined;
@@ -43,21 +43,21 @@ export class Source {
 
   constructor(text: string, url?: string, options: HtmlOptions = {}) {
     this.#text = text;
-    this.#url = url;
+    this.url = url;
     this.#options = options;
   }
 
   get root(): Node {
-    return (this.#root ??= (this.#options.xml ? parseXml : parseHtml)(this.#text, this.#url));
+    return (this.#root ??= (this.#options.xml ? parseXml : parseHtml)(this.#text, this.url));
   }
 
   get baseUrl(): string | undefined {
-    if (this.#root === undefined && !/<base/i.test(this.#text)) return this.#url;
-    if (this.root instanceof RootNode && !this.root.tree.hasBase) return this.#url;
+    if (this.#root === undefined && !/<base/i.test(this.#text)) return this.url;
+    if (this.root instanceof RootNode && !this.root.tree.hasBase) return this.url;
     const [base] = findElements(this.root, isBase, 1);
     const href = base && attributeOf(base, 'href');
-    const url = href === undefined ? null : absoluteUrl(href, this.#url);
-    return url === null || /^(javascript|data):/.test(url) ? this.#url : url;
+    const url = href === undefined ? null : absoluteUrl(href, this.url);
+    return url === null || /^(javascript|data):/.test(url) ? this.url : url;
   }
 
   get cheerio(): Cheerio.CheerioAPI {

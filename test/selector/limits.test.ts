@@ -60,7 +60,8 @@ describe('deep nesting', () => {
     expect(html.xpath('count(//div[.//a]/ancestor::div)').get()).toBe('9999');
     expect(html.xpath('//body/tidyText()').get()).toBe('deep <http://a.test/x>');
     expect(html.links().all()).toEqual(['http://a.test/x']);
-    expect([html.allText().get(), html.markdown().get(), html.smartContent().get()]).toEqual(['deep', 'deep', 'deep']);
+    expect([html.allText().get(), html.smartContent().get()]).toEqual(['deep', 'deep']);
+    expect(html.markdown().get()).toBe('[deep](http://a.test/x)');
   });
 
   it.each([

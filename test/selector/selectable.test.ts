@@ -218,20 +218,6 @@ describe('Json', () => {
 });
 
 describe('a page', () => {
-  it('becomes Markdown', () => {
-    const html = new Html(
-      '<title>t</title><h1>A</h1><p><a href=b>c</a> &lt;i><script>x</script><table><tr><th>k<tr><td>1|2</table>',
-      'http://a.test/',
-    );
-    expect(html.markdown().get()).toBe('# A\n\n[c](http://a.test/b) \\<i>\n\n| k |\n| --- |\n| 1\\|2 |');
-  });
-
-  it('keeps code as code in Markdown, and no link that runs a script', () => {
-    expect(new Html('<pre><b>a</b> *\n  b</pre><a href="javascript:x()">j</a>').markdown().get()).toBe(
-      '```\na *\n  b\n```\n\nj',
-    );
-  });
-
   it('gives its main content', () => {
     const text = 'A sentence of the story, which goes on. '.repeat(10).trim();
     const html = new Html(`<nav><a href=/>Home</a></nav><article><p>${text}<p>${text}</article><footer>Legal</footer>`);

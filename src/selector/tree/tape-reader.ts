@@ -70,6 +70,10 @@ export class TapeReader implements Tree {
     this.isIntact = tape.isInOrder;
   }
 
+  get tape(): Tape {
+    return this.#tape;
+  }
+
   get source(): string {
     return this.#tape.source;
   }

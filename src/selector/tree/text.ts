@@ -2,7 +2,9 @@ import { setOf } from './names.js';
 import { attributeOf, childNodes, type Element, type Node, XHTML } from './nodes.js';
 import { childrenOf, nextNode, walk } from './walk.js';
 
-const BLOCKS = setOf(`address article aside audio blockquote body canvas caption center col colgroup dd details dialog
+/** The elements whose text is set apart from that around them. */
+export const BLOCKS =
+  setOf(`address article aside audio blockquote body canvas caption center col colgroup dd details dialog
   dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html
   legend li link listing main marquee math menu meta nav ol option p plaintext pre section summary svg table tbody td
   tfoot th thead title tr ul video`);
