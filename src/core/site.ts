@@ -1,4 +1,5 @@
 import { parseAddress } from './web/address.js';
+import { readCookiesTxt, type SavedCookie } from './web/cookies-txt.js';
 import { badValue, checkCharset, checkCookie, checkHeader, checkInteger, checkTime } from './checks.js';
 import { VERSION } from '../base/own-package.js';
 
@@ -7,6 +8,8 @@ export interface SiteCookie {
   domain?: string;
   name: string;
   value: string;
+  /** What a cookies.txt says of it. */
+  saved?: SavedCookie['saved'];
 }
 
 /** A Site's settings as plain data. Each is described at its setter. */
@@ -14,13 +17,14 @@ export interface SiteSettings {
   domain?: string;
   allowedDomains?: string[];
   stayOnSite: boolean;
+  followStartRedirects?: boolean;
   userAgent: string;
   /** Under lower-case names. */
   headers: Record<string, string>;
   cookies: SiteCookie[];
   disableCookieManagement: boolean;
   charset?: string;
-  defaultCharset: string;
+  defaultCharset?: string;
   sleepTime: number;
   hostConcurrency?: number;
   obeyRobots: boolean;
@@ -46,7 +50,6 @@ export class Site {
     headers: {},
     cookies: [],
     disableCookieManagement: false,
-    defaultCharset: 'utf-8',
     sleepTime: 0,
     obeyRobots: true,
     allowPrivateAddresses: false,
@@ -82,6 +85,11 @@ export class Site {
     return this.#set({ stayOnSite });
   }
 
+  /** Under `setStayOnSite`, lets a start URL redirect to another host, whose links are then followed too. It gets no secrets. */
+  setFollowStartRedirects(followStartRedirects: boolean): this {
+    return this.#set({ followStartRedirects });
+  }
+
   getUserAgent(): string {
     return this.settings.userAgent;
   }
@@ -108,6 +116,11 @@ export class Site {
     return this.#set({ cookies: [...others, added] });
   }
 
+  /** Adds the cookies of a cookies.txt, as curl and browser extensions save it. Each goes where a browser would send it. */
+  addCookiesFrom(path: string): this {
+    return this.#set({ cookies: [...this.settings.cookies, ...readCookiesTxt(path)] });
+  }
+
   /** Ignores the cookies that servers set. */
   setDisableCookieManagement(disableCookieManagement: boolean): this {
     return this.#set({ disableCookieManagement });
@@ -122,7 +135,7 @@ export class Site {
     return this.#set({ charset: checkCharset(charset) });
   }
 
-  /** For pages that name no charset. Default: UTF-8. */
+  /** For pages that name no charset. Default: UTF-8 if the bytes are valid UTF-8, or else what a detector finds. */
   setDefaultCharset(charset: string): this {
     return this.#set({ defaultCharset: checkCharset(charset) });
   }

@@ -4,6 +4,7 @@ import type { Page } from '../core/page.js';
 import { joinCookies, type Request } from '../core/request.js';
 import type { SiteSettings } from '../core/site.js';
 import type { Task } from '../core/task.js';
+import { goesTo } from '../core/web/cookies-txt.js';
 import { isWithin, type Scope } from '../core/web/scope.js';
 
 /** Gives each attempt the cookies that are meant for its URL, and keeps those that come back. */
@@ -12,6 +13,20 @@ export class CookieMiddleware implements Middleware {
   readonly #undo = new WeakMap<Page, () => void>();
 
   constructor(private readonly scope: Scope) {}
+
+  /** A cookies.txt that was saved anew replaces the cookies that a resumed crawl had stored before. */
+  open(task: Task): void {
+    const jar = task.getCookies();
+    for (const cookie of jar.all()) {
+      const setAt = cookie.lastAccessed instanceof Date ? cookie.lastAccessed.getTime() : 0;
+      const isReplaced = task
+        .getSite()
+        .settings.cookies.some(
+          ({ domain, name, saved }) => domain === cookie.domain && name === cookie.key && saved && saved.at > setAt,
+        );
+      if (isReplaced) jar.delete(cookie);
+    }
+  }
 
   async intercept(request: Request, next: Next, task: Task): Promise<Page> {
     const { settings } = task.getSite();
@@ -38,7 +53,7 @@ export class CookieMiddleware implements Middleware {
   }
 
   /** The Site's cookies, and its Cookie header. */
-  #givenCookies({ address: { origin }, data }: Request, { cookies, headers }: SiteSettings): string {
+  #givenCookies({ address: { href, origin }, data }: Request, { cookies, headers }: SiteSettings): string {
     if (cookies.length === 0 && !headers.cookie) return '';
     const isHome = this.scope.isHome(origin);
     const isDowngrade =
@@ -46,7 +61,10 @@ export class CookieMiddleware implements Middleware {
       !isHome &&
       (this.scope.isHome({ ...origin, secure: true }) || data.redirects?.some(({ url }) => url.startsWith('https:')));
     const pairs = cookies
-      .filter(({ domain }) => (domain ? isWithin(origin.hostname, domain) && !isDowngrade : isHome))
+      .filter(({ domain, saved }) => {
+        if (!domain) return isHome;
+        return isWithin(origin.hostname, domain) && (saved ? goesTo(domain, saved, new URL(href)) : !isDowngrade);
+      })
       .map(({ name, value }) => `${name}=${value}`);
     return joinCookies([pairs.join('; '), isHome ? headers.cookie : undefined]);
   }

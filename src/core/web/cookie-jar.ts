@@ -55,6 +55,10 @@ export class CookieJar {
     return [...this.#domains.values()].flatMap((cookies) => [...cookies.values()]).filter((cookie) => cookie.TTL() > 0);
   }
 
+  delete(cookie: Tough.Cookie): void {
+    this.#change(identityOf(cookie), undefined);
+  }
+
   /** What servers have changed since the last call. */
   takeChanges(): CookieChanges {
     const changes = this.#changes;
