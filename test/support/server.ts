@@ -31,7 +31,7 @@ export interface TestServer {
   /** Every request, in order of arrival. */
   hits: Hit[];
   /** The paths of `hits`, without /robots.txt. */
-  paths(): string[];
+  paths: () => string[];
 }
 
 /**

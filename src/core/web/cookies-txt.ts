@@ -22,7 +22,7 @@ export interface SavedCookie {
 
 // An editor may have turned the tabs into spaces. A cookie with no value may lack the last one.
 const LINE =
-  /^(?:#HttpOnly_)?\.?([^\s/:#]+|\[[\da-f:]+\]|[\da-f]*:[\da-f:]*:[\da-f]+)(?::\d+)?\s+(TRUE|FALSE)\s+(\/[^\t]*?)\s+(TRUE|FALSE)\s+(?:(-?\d+(?:\.\d+)?)\s|\t)\s*([^\s;=]+)(?:[ \t]+([^\0-\x1f;]*))?$/i;
+  /^(?:#HttpOnly_)?\.?([^\s/:#]+|\[[\da-f:]+\]|[\da-f]*:[\da-f:]*:[\da-f]+)(?::\d+)?\s+(TRUE|FALSE)\s+(\/[^\t]*?)\s+(TRUE|FALSE)\s+(?:(-?\d+(?:\.\d+)?)\s|\t)\s*([^\s;=]+)(?:[ \t]+([^\p{Cc};]*))?$/iu;
 
 /** The unexpired cookies in a file of the Netscape format. No message shows a line, since it holds a secret. */
 export function readCookiesTxt(file: string): SavedCookie[] {
