@@ -3,8 +3,19 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CollectorPipeline, FileCacheQueueScheduler, OOSpider, Site } from 'silkline';
-import { expect, onTestFinished, test } from 'vitest';
+import {
+  CollectorPipeline,
+  ExtractBy,
+  FileCacheQueueScheduler,
+  OOSpider,
+  Request,
+  ResultItems,
+  Site,
+  Task,
+} from 'silkline';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { PageModel } from '../../src/processor/model/page-model.js';
+import { PartJoiner } from '../../src/processor/model/part-joiner.js';
 import { pageOf, serve } from '../support/server.js';
 import { tempDir } from '../support/temp.js';
 import { Article } from './article.js';
@@ -90,4 +101,53 @@ test('waiting parts survive kill -9', async () => {
     published: '2024-05-06T00:00:00.000Z',
   });
   expect(server.paths().filter((path) => !path.endsWith('3'))).toEqual(['/story-a/1', '/story-a/2']);
+});
+
+describe('the checkpoint', () => {
+  class A {
+    story = '';
+    page = '';
+    @ExtractBy('//p/text()') text = '';
+    getPageKey() {
+      return this.story;
+    }
+    getPage() {
+      return this.page;
+    }
+    getOtherPages() {
+      return ['0', '1'];
+    }
+    combine(next: A) {
+      this.text += next.text;
+      return this;
+    }
+  }
+
+  function open(checkpoint?: unknown, entries?: Record<string, unknown>) {
+    const [joiner, task] = [new PartJoiner([new PageModel(A)]), new Task()];
+    task.setRun({ ...task.getRun(), state: 'file' });
+    joiner.open(task, checkpoint, entries);
+    const commit = (story: number, page: number) => {
+      const fields = { story: String(story), page: String(page), text: `part${page}` };
+      const item = new ResultItems(new Request('http://shop.test/'), fields, { type: 'A' });
+      item.page = { key: '', url: '' };
+      joiner.process(item);
+      return { text: item.isSkip() ? undefined : item.get('text'), ...joiner.flush([item.page]) };
+    };
+    return { joiner, commit };
+  }
+
+  test('is written only where it has changed, however many parts wait', () => {
+    const { commit } = open();
+    for (let story = 0; story < 10_000; story++) commit(story, 0);
+    expect(JSON.stringify([commit(10_000, 0), commit(5, 1)]).length).toBeLessThan(1000);
+  });
+
+  test('of format 1 is taken over', () => {
+    const stored =
+      '{"version":1,"waiting":[{"type":"A","whole":"A \\"1\\"","page":"0","otherPages":["0","1"],"fields":"/w9vIgVzdG9yeSIBMSIEcGFnZSIBMCIGb3RoZXJzYQJJACIBMEkCIgExQAICIgR0ZXh0IgVwYXJ0MHsE"}],"joined":[["A \\"0\\"",["0","1"]]]}';
+    const { checkpoint, entries } = open(JSON.parse(stored)).joiner.flush([]);
+    const { commit } = open(checkpoint, entries);
+    expect([commit(0, 0).text, commit(0, 1).text, commit(1, 1).text]).toEqual([undefined, undefined, 'part0part1']);
+  });
 });

@@ -6,63 +6,18 @@ import type { Task } from '../../core/task.js';
 import { SilklineError } from '../../base/errors.js';
 import type { MultiPageModel } from './contracts.js';
 import { keyOf, type Model, type PageModel } from './page-model.js';
+import { type Change, type Part, Parts, StoredParts } from './parts.js';
 
-const FORMAT_VERSION = 1;
-/** The checkpoint is stored whole at each commit, so what waits in it is bounded. */
+const FORMAT_VERSION = 2;
+/** Waiting parts are held in memory. */
 const MAX_WAITING_CHARACTERS = 64 * 2 ** 20;
-/** Enough to recognise the parts that a kill has replayed. */
-const STORED_WHOLES = 1000;
 const NAMED_IN_WARNING = 5;
 
-interface Part {
-  type: string;
-  /** Names the whole: the model and its page key. */
-  whole: string;
-  page: string;
-  otherPages: string[];
-  /** In base64 of V8's format, which keeps dates and big integers. */
-  fields: string;
-}
-
-type Change = { waiting: Part } | { whole: string; joined: string[] };
-
+/** Format 1 has the parts here. Format 2 has them in the checkpoint's entries. */
 interface Stored {
   version: number;
-  waiting: Part[];
-  joined: [whole: string, pages: string[]][];
-}
-
-/** The parts that wait, and the pages of the wholes that are joined. */
-class Parts {
-  readonly waiting = new Map<string, Map<string, Part>>();
-  readonly joined = new Map<string, string[]>();
-  characters = 0;
-
-  constructor(private readonly maxJoined = Infinity) {}
-
-  apply(change: Change): void {
-    if ('joined' in change) {
-      for (const { fields } of this.waiting.get(change.whole)?.values() ?? []) this.characters -= fields.length;
-      this.waiting.delete(change.whole);
-      this.joined.set(change.whole, change.joined);
-      if (this.joined.size > this.maxJoined) this.joined.delete(this.joined.keys().next().value as string);
-      return;
-    }
-    const part = change.waiting;
-    const parts = this.waiting.get(part.whole) ?? new Map<string, Part>();
-    if (this.joined.has(part.whole) || parts.has(part.page)) return;
-    this.waiting.set(part.whole, parts.set(part.page, part));
-    this.characters += part.fields.length;
-  }
-
-  allWaiting(): Part[] {
-    return [...this.waiting.values()].flatMap((parts) => [...parts.values()]);
-  }
-}
-
-function missingFrom(parts: ReadonlyMap<string, Part>): string[] {
-  const known = new Set([...parts.values()].flatMap(({ otherPages }) => otherPages));
-  return [...known].filter((page) => !parts.has(page));
+  waiting?: Part[];
+  joined?: [whole: string, pages: string[]][];
 }
 
 function inOrder(parts: Part[]): Part[] {
@@ -72,37 +27,40 @@ function inOrder(parts: Part[]): Part[] {
 
 /** The pipeline that holds back each part of a `MultiPageModel`, and turns the last one's item into the whole. */
 export class PartJoiner implements Pipeline {
+  readonly outputId = 'PartJoiner';
   readonly #models: Map<string | undefined, PageModel>;
   /** Every part seen, whether or not its page is committed yet. */
   readonly #live = new Parts();
   /** Only what committed pages have done, so that a page which fails further on takes no stored part with it. */
-  readonly #committed = new Parts(STORED_WHOLES);
+  readonly #committed = new StoredParts();
   readonly #staged = new WeakMap<PageRef, Change[]>();
   #task: Task | undefined;
-  #isChanged = true;
 
   constructor(models: readonly PageModel[]) {
     this.#models = new Map(models.map((model) => [model.name, model]));
   }
 
-  open(task: Task, checkpoint: Checkpoint): void {
+  open(task: Task, checkpoint: Checkpoint, entries: Readonly<Record<string, Checkpoint>> = {}): void {
     this.#task = task;
     const { state, startsOver } = task.getRun();
     if (state === 'shared') {
       throw new UsageError("a MultiPageModel's parts cannot be joined across workers; use a FileCacheQueueScheduler");
     }
     if (checkpoint === undefined || startsOver) return;
-    const { version, waiting, joined } = checkpoint as Stored;
-    if (version !== FORMAT_VERSION) {
+    const { version, waiting = [], joined = [] } = checkpoint as Stored;
+    if (version > FORMAT_VERSION) {
       throw new StateError(
         'STATE_VERSION',
         `the stored model parts are in format ${version}; upgrade, or start afresh`,
       );
     }
-    for (const parts of [this.#live, this.#committed]) {
-      for (const [whole, pages] of joined) parts.apply({ whole, joined: pages });
-      for (const part of waiting) parts.apply({ waiting: part });
-    }
+    const changes = [
+      ...joined.map(([whole, pages]) => ({ whole, joined: pages })),
+      ...waiting.map((part) => ({ waiting: part })),
+      ...(Object.values(entries) as Change[]),
+    ];
+    for (const change of changes) this.#live.apply(change);
+    this.#committed.restore(Object.keys(entries), changes);
   }
 
   process(item: ResultItems): void {
@@ -116,38 +74,31 @@ export class PartJoiner implements Pipeline {
     }
     // The same part again: replayed after a kill, or under a second URL.
     if (joined) return void item.setSkip(true);
-    const parts = new Map(this.#live.waiting.get(part.whole)).set(part.page, part);
-    if (missingFrom(parts).length > 0) return this.#hold(item, part);
-    const models = inOrder([...parts.values()]).map((each) => this.#rebuild(each) as MultiPageModel);
+    const parts = this.#live.completedBy(part);
+    if (!parts) return this.#hold(item, part);
+    const models = inOrder(parts).map((each) => this.#rebuild(each) as MultiPageModel);
     const whole = models.reduce((first, next) => first.combine(next)) as Model & MultiPageModel;
     if (typeof whole !== 'object' || whole === null) throw new UsageError(`${part.type}.combine must return a model`);
     item.label.key = keyOf(whole);
     const fields = item.getAll();
     for (const name of Object.keys(fields)) delete fields[name];
     for (const [name, value] of Object.entries(whole)) item.put(name, value);
-    this.#stage(item.page, { whole: part.whole, joined: [...parts.keys()] });
+    this.#stage(item.page, { whole: part.whole, joined: parts.map(({ page }) => page) });
   }
 
   flush(pages: readonly PageRef[]): FlushResult {
-    for (const change of pages.flatMap((page) => this.#staged.get(page) ?? [])) {
-      this.#committed.apply(change);
-      this.#isChanged = true;
-    }
-    if (!this.#isChanged || this.#task?.getRun().state === 'memory') return {};
-    this.#isChanged = false;
-    const stored: Stored = {
-      version: FORMAT_VERSION,
-      waiting: this.#committed.allWaiting(),
-      joined: [...this.#committed.joined],
-    };
-    return { checkpoint: stored };
+    for (const change of pages.flatMap((page) => this.#staged.get(page) ?? [])) this.#committed.apply(change);
+    const entries = this.#committed.takeChanges();
+    return this.#task?.getRun().state === 'memory' ? {} : { checkpoint: { version: FORMAT_VERSION }, entries };
   }
 
   close(): void {
     const { waiting } = this.#committed;
     if (waiting.size === 0) return;
     const named = [...waiting].slice(0, NAMED_IN_WARNING);
-    const lacks = named.map(([whole, parts]) => `${whole} lacks page ${missingFrom(parts).join(', ')}`).join('; ');
+    const lacks = named
+      .map(([whole, { missing }]) => `${whole} lacks page ${[...missing].slice(0, NAMED_IN_WARNING).join(', ')}`)
+      .join('; ');
     this.#task
       ?.getLogger()
       .warn(`multi-page models that are not whole, and so not delivered: ${waiting.size} (${lacks})`);
@@ -155,7 +106,8 @@ export class PartJoiner implements Pipeline {
 
   /** The parts that are still waiting for others. */
   getWaitingParts(): object[] {
-    return this.#committed.allWaiting().flatMap<Model>((part) => this.#rebuild(part) ?? []);
+    const waiting = [...this.#committed.waiting.values()].flatMap(({ parts }) => [...parts.values()]);
+    return waiting.flatMap<Model>((part) => this.#rebuild(part) ?? []);
   }
 
   #hold(item: ResultItems, part: Part): void {
