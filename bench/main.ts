@@ -30,6 +30,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<unknown>> = {
   redis,
   selectors: () => import('./selectors.js'),
   sql: () => import('./sql.js'),
+  recrawl: () => import('./recrawl.js'),
   politeness: () => import('./politeness.js'),
 };
 

@@ -27,6 +27,7 @@ export interface CrawlFlags extends FetchFlags, OutputFlags {
   workers?: number;
   sleep?: number;
   hostConcurrency?: number;
+  pruneCache?: boolean;
   maxFailures?: number;
   minItems?: number;
   minFill?: Record<string, number>;
@@ -68,6 +69,7 @@ export function addCrawlFlags(command: Command): Command {
     .option('--sleep <ms>', 'the least gap between requests to one host (default: 0)', time(0))
     .option('--host-concurrency <n>', 'the most requests in flight to one host (default: --threads)', whole(1));
   return addFetchFlags(command)
+    .option('--prune-cache', 'once the crawl has finished, remove the cache entries that it did not use')
     .optionsGroup('Unattended runs:')
     .option('--max-failures <n>', 'exit 3 if more pages fail, 404 and 410 aside (default: 0)', whole(0))
     .option('--min-items <n>', 'exit 3 with fewer items', whole(0))

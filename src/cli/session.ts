@@ -2,6 +2,7 @@ import type { Stats } from '../core/stats.js';
 import type { Spider } from '../spider.js';
 import { EXIT, exitCodeOf, exitCodeOfError, isClosedPipe } from './exit.js';
 import type { CrawlFlags } from './flags.js';
+import { pruneCache } from './setup/fetching.js';
 import { showProgress } from './show/progress.js';
 import { summaryOf } from './show/summary.js';
 import type { Terminal } from './terminal.js';
@@ -51,7 +52,9 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
   if (!stats || isClosedPipe(stdoutFailure)) return interruptedAt === undefined ? EXIT.ok : EXIT.interrupted;
   if (stdoutFailure) throw stdoutFailure;
   const exitCode = interruptedAt === undefined ? exitCodeOf(stats, flags.maxFailures ?? 0) : EXIT.interrupted;
+  const pruned = flags.pruneCache && (await pruneCache(spider, stats));
   if (isQuiet) return exitCode;
+  if (pruned) terminal.note(pruned);
   if (terminal.isJson) terminal.note('summary', { ...stats, exitCode });
   else terminal.write(summaryOf(stats, { ...flags, name: spider.getUUID() }, terminal.paint));
   return exitCode;

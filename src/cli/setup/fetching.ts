@@ -2,20 +2,26 @@ import { readFileSync } from 'node:fs';
 import type { Downloader } from '../../core/contracts.js';
 import { UsageError } from '../../core/errors.js';
 import type { Site } from '../../core/site.js';
+import type { Stats } from '../../core/stats.js';
 import type { AxiosDownloader } from '../../downloader/axios-downloader.js';
+import type { CachingDownloader } from '../../downloader/caching-downloader.js';
 import { checkSelector } from '../../selector/check.js';
 import type { Spider } from '../../spider.js';
 import { blaming } from '../../core/checks.js';
 import { refuse } from '../flag-checks.js';
+import type { CrawlFlags } from '../flags.js';
 import type { FetchFlags } from '../flags/fetching.js';
 
+type PruneFlag = Pick<CrawlFlags, 'pruneCache'>;
+
 /** Applies the flags that say how pages are fetched. The downloader is replaced only if one of them needs that. */
-export async function applyFetchFlags(spider: Spider, flags: FetchFlags): Promise<void> {
+export async function applyFetchFlags(spider: Spider, flags: FetchFlags & PruneFlag): Promise<void> {
   applySiteFlags(spider.getSite(), flags);
   const own = spider.getDownloader();
   if (own) refuse(flags, ['proxy', 'ca', 'browser'], "cannot change the file's own downloader; set it in the file");
   if (!flags.browser) refuse(flags, ['waitFor'], 'needs --browser');
-  if (!flags.cache) refuse(flags, ['cacheMode'], 'needs --cache');
+  if (!flags.cache) refuse(flags, ['cacheMode', 'pruneCache'], 'needs --cache');
+  if (flags.cacheMode === 'offline') refuse(flags, ['pruneCache'], 'cannot change an offline cache');
 
   const { waitFor, cache, cacheMode: mode } = flags;
   const http = (flags.proxy ?? flags.ca) ? await httpDownloader(flags) : undefined;
@@ -30,6 +36,12 @@ export async function applyFetchFlags(spider: Spider, flags: FetchFlags): Promis
     downloader = new CachingDownloader(cache, { mode, downloader });
   }
   if (downloader) spider.setDownloader(downloader);
+}
+
+/** Does what `--prune-cache` asks after a run, and says what was removed. */
+export async function pruneCache(spider: Spider, stats: Stats): Promise<string> {
+  const count = await (spider.getDownloader() as CachingDownloader).prune(stats);
+  return `Pruned ${count} unused ${count === 1 ? 'entry' : 'entries'} from the cache.`;
 }
 
 function applySiteFlags(site: Site, flags: FetchFlags): void {

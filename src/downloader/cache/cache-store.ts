@@ -1,10 +1,11 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes, randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../base/errors.js';
 import { PageError, StateError } from '../../core/errors.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
+import { renameWhenFree } from '../../storage/durable-files.js';
 
 const FORMAT = 2;
 const ENTRY_NAME = /^[\da-f]{30}$/;
@@ -57,7 +58,7 @@ export class CacheStore {
     const write = async (): Promise<void> => {
       await mkdir(dirname(path), { recursive: true, mode: 0o700 });
       await writeFile(part, content, { mode: 0o600 });
-      await rename(part, path);
+      await renameWhenFree(part, path);
     };
     try {
       // Another process that starts on this folder takes the part for a stray one.
