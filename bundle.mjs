@@ -22,6 +22,8 @@ await build({
     dir: 'dist',
     chunkFileNames: 'parts/[name].js',
     cleanDir: true,
+    // The calls of `require` are for a user's bundler to find.
+    polyfillRequire: false,
     minifyInternalExports: false,
     // All that every crawl runs shares one file, since V8 optimises a call to an import less well.
     codeSplitting: { groups: [{ name: 'spider', test: /src[\\/]spider\.ts$/ }] },

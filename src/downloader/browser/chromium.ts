@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Browser, BrowserType } from 'playwright-core';
 import type { Logger } from '../../core/logger.js';
+import { onFirstUse } from '../../base/on-first-use.js';
 import { SilklineError } from '../../base/errors.js';
 import { firstLineOf } from '../http/faults.js';
 
@@ -30,7 +31,7 @@ export async function launchChromium(given: string | undefined, logger: Logger):
       `${given ?? 'Chromium'} was not found; install Chromium, or give BrowserDownloader its executablePath`,
     );
   }
-  const chromium = await loadPlaywright();
+  const chromium = loadPlaywright();
   // Signals are the crawl's to handle: it finishes the pages in flight first.
   const options = { executablePath, args: ARGS, handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false };
   return chromium
@@ -51,9 +52,11 @@ function findChromium(): string | undefined {
   return [...NAMES.flatMap((name) => folders.map((folder) => join(folder, name))), ...PLACES].find(existsSync);
 }
 
-async function loadPlaywright(): Promise<BrowserType> {
+const playwright = onFirstUse<{ chromium: BrowserType }>('playwright-core');
+
+function loadPlaywright(): BrowserType {
   try {
-    return (await import('playwright-core')).chromium;
+    return playwright().chromium;
   } catch (error) {
     throw unavailable('the browser needs the package playwright-core; run: npm install playwright-core', error);
   }
