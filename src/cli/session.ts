@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import type { Stats } from '../core/stats.js';
 import type { Spider } from '../spider.js';
 import { EXIT, exitCodeOf, exitCodeOfError, isClosedPipe } from './exit.js';
@@ -24,10 +25,12 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
       stopper.abort();
     } else if (performance.now() - interruptedAt > SAME_KEY_PRESS) process.exit(EXIT.interrupted);
   };
-  // A terminal that closes may send SIGHUP more than once, and fails every write from then on.
-  const hangUp = (): void => (interruptedAt === undefined ? interrupt() : undefined);
+  // A terminal that closes may send SIGHUP more than once, which is no second Ctrl-C.
+  const hangUp = (): void => {
+    process.off('exit', closeStdio).once('exit', closeStdio);
+    if (interruptedAt === undefined) interrupt();
+  };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', hangUp);
-  process.stderr.on('error', () => {});
   process.stdout.on('error', (error: Error) => {
     stdoutFailure = error;
     stopper.abort();
@@ -58,4 +61,9 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
   if (terminal.isJson) terminal.note('summary', { ...stats, exitCode });
   else terminal.write(summaryOf(stats, { ...flags, name: spider.getUUID() }, terminal.paint));
   return exitCode;
+}
+
+/** As it exits, Node restores the terminal's settings, and crashes if the terminal is gone. It skips closed descriptors. */
+function closeStdio(): void {
+  for (const descriptor of [0, 1, 2]) closeSync(descriptor);
 }
