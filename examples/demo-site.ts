@@ -91,6 +91,12 @@ function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
       const next = from + PAGE_SIZE < PRODUCTS.length ? String(from + PAGE_SIZE) : null;
       return typed('application/json', JSON.stringify({ products: PRODUCTS.slice(from, from + PAGE_SIZE), next }));
     }
+    case '/api/token':
+      return typed('text/plain', 't0k3n');
+    case '/api/orders':
+      return request.headers.authorization === 'Bearer t0k3n'
+        ? typed('application/json', '{"orders":3}')
+        : { status: 401 };
     case '/login':
       return login(request);
     case '/account':

@@ -1,6 +1,7 @@
 export * from './core/index.js';
 export * from './downloader/index.js';
 export type { Expectations } from './engine/commit/expectations.js';
+export { LoginMiddleware, type LoginOptions } from './middleware/login/login-middleware.js';
 export * from './pipeline/index.js';
 export * from './processor/index.js';
 export * from './scheduler/index.js';

@@ -18,6 +18,7 @@ const IN_A_BUNDLE: Partial<Record<string, () => unknown>> = {
   linkedom: () => require('linkedom'),
   luxon: () => require('luxon'),
   'reflect-metadata': () => require('reflect-metadata'),
+  tldts: () => require('tldts'),
   'tough-cookie': () => require('tough-cookie'),
   turndown: () => require('turndown'),
   winston: () => require('winston'),

@@ -5,6 +5,10 @@ import { each, nonEmpty, size, time, whole } from './values.js';
 export interface FetchFlags {
   header?: string[];
   domain?: string;
+  cookies?: string;
+  login?: string;
+  loginField?: string[];
+  loggedIn?: string;
   userAgent?: string;
   proxy?: string[];
   ca?: string;
@@ -26,6 +30,10 @@ export function addFetchFlags(command: Command): Command {
     .optionsGroup('Fetching:')
     .option('--header <"name: value">', "a header for the start URLs' site; may be repeated", each)
     .option('--domain <domain>', 'the domain that gets the headers, subdomains included', nonEmpty)
+    .option('--cookies <file>', 'a cookies.txt, as curl and browser extensions save it', nonEmpty)
+    .option('--login <url>', 'log in through the form on this page, and again when the session ends', nonEmpty)
+    .option('--login-field <name=value>', 'a field of that form, or name=env:VARIABLE; may be repeated', each)
+    .option('--logged-in <selector>', 'CSS that matches only when logged in (default: the logout link)', nonEmpty)
     .option('--user-agent <text>', 'the User-Agent; its first word is looked for in robots.txt', nonEmpty)
     .option('--proxy <url>', 'an http, https or socks5 proxy; repeat it for a pool', each)
     .option('--ca <file>', 'a PEM file of certificate authorities to trust', nonEmpty)

@@ -11,12 +11,14 @@ import { blaming } from '../../core/checks.js';
 import { refuse } from '../flag-checks.js';
 import type { CrawlFlags } from '../flags.js';
 import type { FetchFlags } from '../flags/fetching.js';
+import { applyLoginFlags } from './login.js';
 
 type PruneFlag = Pick<CrawlFlags, 'pruneCache'>;
 
 /** Applies the flags that say how pages are fetched. The downloader is replaced only if one of them needs that. */
 export async function applyFetchFlags(spider: Spider, flags: FetchFlags & PruneFlag): Promise<void> {
   applySiteFlags(spider.getSite(), flags);
+  await applyLoginFlags(spider, flags);
   const own = spider.getDownloader();
   if (own) refuse(flags, ['proxy', 'ca', 'browser'], "cannot change the file's own downloader; set it in the file");
   if (!flags.browser) refuse(flags, ['waitFor'], 'needs --browser');
