@@ -58,7 +58,14 @@ export function assemble(options: SpiderOptions, starts: readonly Start[], paren
   const crawl: Crawl = new Crawl({
     ...options,
     task,
-    limits: { threads, sleepTime, hostConcurrency, maxPages, outageWait },
+    limits: {
+      threads,
+      sleepTime,
+      hostConcurrency,
+      maxPages,
+      outageWait,
+      reportsLinks: 'linksPushed' in options.scheduler,
+    },
     processing: workers?.count ? new WorkerPool(workers, { task, parent, local, countQueued }) : local,
     middlewareFor: (scope) => middlewareOf(options, scope),
     downloaderFor: (request) => options.downloaders.find(request),

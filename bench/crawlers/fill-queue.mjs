@@ -7,4 +7,4 @@ for (let n = 0; n < Number(count); n++) {
   void scheduler.push(new Request(start.replace('t0', `t${n}`)), task);
   if (n % 500_000 === 0) scheduler.ack({ acks: [], checkpoints: {}, counters: new Map() });
 }
-scheduler.close();
+await scheduler.close();

@@ -11,6 +11,7 @@ const {
   scheduler = {},
   pipeline = 'JsonLinesPipeline',
   threads = 32,
+  hostConcurrency,
   maxPages,
   statsTo,
 } = JSON.parse(json);
@@ -23,6 +24,7 @@ const { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline } = silkli
 const Output = { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline }[pipeline];
 spider.addPipeline(new Output(pipeline === 'SqlPipeline' ? { url: output, table: 'items' } : output));
 if (workers) spider.setWorkers({ ...workers, module: new URL('processor.mjs', import.meta.url) });
+if (hostConcurrency) spider.getSite().setHostConcurrency(hostConcurrency);
 if (maxPages) spider.setMaxPages(maxPages);
 
 const stats = await spider.run();

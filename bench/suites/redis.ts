@@ -33,7 +33,7 @@ export async function redis({ sites, rounds, extraPeers }: Bench): Promise<void>
     await withTree(SLOW_SITE_PAGES, 50, async (start) => {
       for (const workers of [1, 4]) {
         await client.flushall();
-        const options = { ...shared, threads: THREADS_A_WORKER };
+        const options = { ...shared, threads: THREADS_A_WORKER, hostConcurrency: workers * THREADS_A_WORKER };
         const runs = await Promise.all(Array.from({ length: workers }, () => libraryRun(start, options)));
         const rate = runs[0].stats.pages / Math.max(...runs.map(({ seconds }) => seconds));
         rows.push([workers, runs[0].stats.pages, rate, rate / (rows[0]?.[2] ?? rate)]);

@@ -38,6 +38,8 @@ export interface RequestData {
   /** Failed attempts so far. */
   attempts?: number;
   redirects?: Redirect[];
+  /** When the last redirect was answered, by `now()`. */
+  redirectedAt?: number;
   /** The request as it was before its first redirect. */
   first?: RequestData;
 }

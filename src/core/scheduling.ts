@@ -19,6 +19,8 @@ export interface CrawlLimits {
   maxPages: number;
   /** How long to wait for a store that is away. */
   outageWait: number;
+  /** Whether the caller calls `linksPushed`, so that requests can be held back until their least depth is known. */
+  reportsLinks?: boolean;
 }
 
 /** What a scheduler knows of a crawl when it opens. */
@@ -58,6 +60,13 @@ export interface Failure {
   referrer?: string;
 }
 
+/** One of several requests that temporary redirects led to one place, as when a login has expired. */
+export interface Redirected {
+  url: string;
+  /** Where it ended, without the query. */
+  target: string;
+}
+
 /** How a request that was polled has ended. */
 export type Ack = {
   request: Request;
@@ -84,6 +93,7 @@ export interface CrawlState {
   run: Run;
   counters: Counters;
   failures: Failure[];
+  redirected?: Redirected[];
 }
 
 /**
@@ -103,6 +113,15 @@ export interface AcknowledgingScheduler extends Scheduler {
   /** Queues the request, or its next hop under the same `key`, ahead of all others once `delay` has passed. */
   putBack(request: Request, delay: number): MaybePromise<void>;
   delayHost(host: string, pace: Pace): void;
+  /** The request's links are all pushed, or it has ended with none. It may be called twice. */
+  linksPushed?(request: Request): void;
+  /**
+   * Temporary redirects have led the request to `target`. Returns how many requests they have led there, or 0 if this
+   * one was noted before. From the second on, all are listed, and a retry of failed requests queues them again.
+   */
+  noteRedirect?(request: Request, target: string): MaybePromise<number>;
+  /** Queues the acknowledged requests that were led to `target` again. */
+  requeueRedirected?(target: string): MaybePromise<void>;
   /**
    * Asks for the right to deliver the page that the request ended on. Returns that page's key, or undefined if it
    * is delivered already or another request has the right. The right lasts as long as the request is out.
@@ -112,7 +131,7 @@ export interface AcknowledgingScheduler extends Scheduler {
    */
   claim(request: Request, identity?: string): MaybePromise<string | undefined>;
   ack(commit: Commit): MaybePromise<void>;
-  /** The state, with at most `maxFailures` failures. */
+  /** The state, with at most `maxFailures` failures and as many redirected requests. */
   inspect(maxFailures: number): MaybePromise<CrawlState>;
   /** Requests that are still out go back to the queue. */
   close(): MaybePromise<void>;

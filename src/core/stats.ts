@@ -1,4 +1,4 @@
-import type { CrawlState, Failure } from './scheduling.js';
+import type { CrawlState, Failure, Redirected } from './scheduling.js';
 
 /**
  * A crawl's counters by name, as schedulers store them. A name with a colon belongs to a family.
@@ -30,6 +30,8 @@ export interface CrawlCounts {
   left: number;
   retries: number;
   redirects: number;
+  /** Requests that temporary redirects led to the same place as another. `retryFailed` fetches them again. */
+  redirected: number;
   /** Pages whose body came from the cache. */
   fromCache: number;
   /** Answers that were refused with a `BlockedError`, by host and by the proxy that they came through. */
@@ -51,6 +53,8 @@ export interface Stats extends CrawlCounts {
   closeReason: CloseReason;
   /** The first hundred failed pages. */
   failures: Failure[];
+  /** The first hundred of the requests that `redirected` counts. */
+  redirectedPages: Redirected[];
   /** A sentence for each expectation that was missed. */
   missed: string[];
   /** Whether the stored crawl was finished before this process started, so that nothing was fetched. */
@@ -90,6 +94,7 @@ export function countsOf({ counters }: Pick<CrawlState, 'counters'>): CrawlCount
     fromCache: count('fromCache'),
     blocksByHost: table('blockedHost'),
     blocksByProxy: table('blockedProxy'),
+    redirected: count('redirected'),
     bytes: count('bytes'),
     statuses: table('status'),
     fillRates: Object.fromEntries(familyOf(counters, 'field').map(([name, n]) => [name, n / items])),

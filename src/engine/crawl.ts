@@ -15,6 +15,8 @@ import { Scope } from '../core/web/scope.js';
 import { requestOf, type Start } from './start.js';
 import { type CloseReason, type CrawlCounts, countsOf, type Stats } from '../core/stats.js';
 import { CounterBuffer } from './counters.js';
+import { Walls } from './walls.js';
+import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
 
 /** The checkpoint that keeps the start URLs' origins, so that a resumed crawl has the scope that it began with. */
@@ -133,7 +135,12 @@ export class Crawl {
     const { threads } = limits;
     const { lendThread } = this.loop;
     const parts = { ...shared, chain, processing, scope, task, followLinks, lendThread, committer, threads };
-    const reason = await this.loop.run(parts);
+    const walls = new Walls(parts, run.startsOver ? {} : checkpoints);
+    const onLinksPushed = (request: Request): void => {
+      scheduler.linksPushed?.(request);
+      this.loop.alarm.ring();
+    };
+    const reason = await this.loop.run({ ...parts, walls, onLinksPushed });
     const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
     if (!this.loop.failure) await committer.finish(stats);
     for (const sentence of stats.missed) task.getLogger().error(sentence);
@@ -163,6 +170,14 @@ export class Crawl {
     else if (isUntouched && !hasRequests)
       logger.warn('nothing to crawl: no start URL was given, or none was within the level limit');
     const closeReason = brokenField ? 'expectation-missed' : reason;
-    return { ...counts, closeReason, failures: state.failures, missed, alreadyComplete, elapsed };
+    return {
+      ...counts,
+      closeReason,
+      failures: state.failures,
+      redirectedPages: state.redirected ?? [],
+      missed,
+      alreadyComplete,
+      elapsed,
+    };
   }
 }

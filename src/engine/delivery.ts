@@ -21,6 +21,8 @@ export interface DeliveryParts {
   counters: CounterBuffer;
   task: Task;
   followLinks: boolean;
+  /** Tells the scheduler, which may have held deeper requests back for this one's links. */
+  onLinksPushed: (request: Request) => void;
   lendThread: <Value>(pending: PromiseLike<Value>) => Promise<Value>;
 }
 
@@ -48,6 +50,8 @@ export async function deliver(
   } catch (thrown) {
     if (thrown instanceof FatalError) throw thrown;
     return failedRequest(request, finalError(request, failureIn('scheduler', url, thrown)));
+  } finally {
+    parts.onLinksPushed(request);
   }
   if (error) return failedRequest(request, finalError(request, error), linkDepth);
   if (linksOnly) return { ack: { request, result: 'skipped', reason: linksOnly, linkDepth } };

@@ -64,7 +64,7 @@ function mayDoHarmTwice(request: Request, error: PageError): boolean {
 }
 
 /** Where a retry begins: at the URL that was queued or, after a POST that was redirected, at its first GET. */
-function beforeRedirects(request: Request): Request {
+export function beforeRedirects(request: Request): Request {
   const { redirects = [], extras, startedPrivate, attempts } = request.data;
   if (redirects.length === 0) return request;
   let start = new Request({ ...restarted(request.data), extras, startedPrivate, attempts });

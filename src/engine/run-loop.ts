@@ -48,6 +48,7 @@ export class RunLoop {
     // Requests that were added while the crawl drained, or by the last commit's listeners, are kept for a resume.
     await this.#pushInbox(parts).catch(this.halt);
     await parts.committer.end();
+    await parts.walls.requeue().catch(this.halt);
     await this.#pushInbox(parts).catch(this.halt);
     return reason ?? 'stopped';
   }
@@ -92,7 +93,11 @@ export class RunLoop {
     this.sawWork = true;
     void visit.run().then(
       (ended) => {
-        if (ended && !visit.isAbandoned) parts.committer.add(ended);
+        if (ended && !visit.isAbandoned) {
+          if (visit.stage !== 'pipeline') parts.onLinksPushed(request);
+          if (ended.delivery) parts.walls.noteDelivered(request);
+          parts.committer.add(ended);
+        }
         this.#end(visit);
       },
       (error: unknown) => {

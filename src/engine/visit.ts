@@ -11,12 +11,14 @@ import { type EndedRequest, failedRequest } from './ended-request.js';
 import { keepTarget, type Processing } from './process-page.js';
 import type { Reporter } from './reporter.js';
 import { type Result, resultOfThrow } from './result.js';
-import { finalError, retryOf, statusError } from './retries.js';
+import { beforeRedirects, finalError, retryOf, statusError } from './retries.js';
+import type { Walls } from './walls.js';
 
 export interface VisitParts extends DeliveryParts {
   chain: Chain;
   processing: Processing;
   reporter: Reporter;
+  walls: Walls;
 }
 
 /** One turn of a polled request: through the middleware and the processor, then to the pipelines or back to the queue. */
@@ -36,7 +38,17 @@ export class Visit {
 
   /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
   async run(): Promise<EndedRequest | undefined> {
+    const { request } = this;
+    const { scheduler, walls } = this.parts;
+    if (walls.isStaleHop(request)) {
+      this.#releaseHost();
+      await scheduler.putBack(beforeRedirects(request), 0);
+      return undefined;
+    }
     const result = await this.#fetchAndProcess();
+    const hasArrived = !this.isAbandoned && (result.kind === 'processed' || result.kind === 'skipped');
+    const check = hasArrived && walls.check(request);
+    if (check) await this.#stopIfWall(check);
     if (this.isAbandoned) return undefined;
     switch (result.kind) {
       case 'processed':
@@ -91,7 +103,10 @@ export class Visit {
     const { href, origin } = request.address;
     const target = targetOf(location, href);
     const refusal = target && scope.refusal(origin, target, request.data);
-    if (refusal) return this.#skip(refusal, `${href} redirects to ${showUrl(target.href)}`);
+    if (refusal) {
+      await this.#stopIfWall(this.parts.walls.check(request, { status, address: target }));
+      return this.#skip(refusal, `${href} redirects to ${showUrl(target.href)}`);
+    }
     let hop: Request;
     try {
       hop = followRedirect(request, status, location, task.getSite().settings.maxRedirects);
@@ -99,6 +114,7 @@ export class Visit {
       return failedRequest(request, finalError(request, error as PageError));
     }
     passOnGuard(request, hop);
+    hop.data.redirectedAt = now();
     counters.count('redirects');
     await scheduler.putBack(hop, 0);
     return undefined;
@@ -115,6 +131,13 @@ export class Visit {
     if (!retry.isFree) counters.count('retries');
     await scheduler.putBack(retry.request, retry.delay);
     return undefined;
+  }
+
+  async #stopIfWall(check: Promise<FatalError | undefined> | undefined): Promise<void> {
+    const wall = await check;
+    if (!wall) return;
+    if (!this.isAbandoned) await this.parts.scheduler.putBack(beforeRedirects(this.request), 0);
+    throw wall;
   }
 
   #skip(reason: string, detail: string): EndedRequest {

@@ -9,17 +9,22 @@ export interface DepthRule {
   order: 'fifo' | 'lifo';
 }
 
-/**
- * What a request at `depth` is to a scheduler that knows its page at `leastDepth`, or not at all.
- * With no limit every page is reached anyway, so a shorter path changes nothing.
- */
+/** A request that waits for a retry holds deeper ones back only until this long after its first attempt began. */
+export const LONGEST_HOLD_FOR_RETRY = 5000;
+
+/** Whether the order goes level by level, so that a request can wait for the pages that might link to it. */
+export function isBreadthFirst({ depthPriority, order }: Pick<DepthRule, 'depthPriority' | 'order'>): boolean {
+  return depthPriority > 0 || (depthPriority === 0 && order === 'fifo');
+}
+
+/** What a request at `depth` is to a scheduler that knows its page at `leastDepth`, or not at all. */
 export function classify(
   rule: DepthRule,
   depth: number,
   leastDepth?: number,
 ): 'duplicate' | 'too-deep' | 'new' | 'shallower' {
   if (leastDepth === undefined) return depth > rule.levelLimit ? 'too-deep' : 'new';
-  return depth < leastDepth && rule.levelLimit !== Infinity ? 'shallower' : 'duplicate';
+  return depth < leastDepth ? 'shallower' : 'duplicate';
 }
 
 /** The effective priority of an ordinary request. The highest goes first. */

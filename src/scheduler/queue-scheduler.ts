@@ -14,7 +14,7 @@ import { newRun, type Task } from '../core/task.js';
 import { DuplicateRemovedScheduler } from './duplicate-removed-scheduler.js';
 import { finalKeyOf, identityKeyOf } from './fingerprint.js';
 import { Frontier } from './frontier/frontier.js';
-import { depthIn, MemoryStore } from './frontier/store.js';
+import { depthIn, MemoryStore, stateOf } from './frontier/store.js';
 
 /** What holds for a scheduler that is used without a Spider. */
 export const NO_LIMITS: CrawlLimits = {
@@ -68,6 +68,20 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
     this.frontier().pending.hosts.delay(host, pace);
   }
 
+  linksPushed(request: Request): void {
+    const { pending } = this.frontier();
+    const entry = pending.out.get(request.key);
+    if (entry) pending.hosts.closeLevel(entry);
+  }
+
+  noteRedirect(request: Request, target: string): number {
+    return this.frontier().noteRedirect(request, target);
+  }
+
+  requeueRedirected(target: string): void {
+    this.frontier().requeueRedirected(target);
+  }
+
   claim(request: Request, identity?: string): string | undefined {
     const key = finalKeyOf(request, this.fingerprint);
     return this.frontier().claim(request, key, identityKeyOf(identity)) ? key : undefined;
@@ -81,11 +95,10 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
   }
 
   inspect(maxFailures: number): CrawlState {
-    const { store } = this.frontier();
-    return { run: this.#run, counters: new Map(store.counters), failures: store.failures(maxFailures) };
+    return { run: this.#run, ...stateOf(this.frontier().store, maxFailures) };
   }
 
-  close(): void {
+  close(): MaybePromise<void> {
     const frontier = this.frontier();
     for (const entry of frontier.pending.out.values()) frontier.putBack(entry.request, 0);
   }

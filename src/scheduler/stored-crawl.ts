@@ -1,3 +1,4 @@
+import type { Checkpoint } from '../core/contracts.js';
 import type { CrawlState } from '../core/scheduling.js';
 import type { StoredOptions } from './options.js';
 
@@ -5,6 +6,7 @@ import type { StoredOptions } from './options.js';
 export interface StoredCrawl extends CrawlState {
   name: string;
   options: StoredOptions;
+  checkpoints: Record<string, Checkpoint>;
   /** The processes that are working on it now. */
   workers: number;
 }

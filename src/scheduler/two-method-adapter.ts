@@ -71,6 +71,14 @@ export class TwoMethodAdapter implements AcknowledgingScheduler {
     this.#window.delayHost(host, pace);
   }
 
+  noteRedirect(request: Request, target: string): number {
+    return this.#window.noteRedirect(request, target);
+  }
+
+  requeueRedirected(target: string): void {
+    this.#window.requeueRedirected(target);
+  }
+
   /** Whatever the scheduler hands out is delivered, copies aside, under the key that a built-in one would give it. */
   claim(request: Request, identity?: string): string | undefined {
     if (identity !== undefined && this.#window.claim(request, identity) === undefined) return undefined;
@@ -88,7 +96,7 @@ export class TwoMethodAdapter implements AcknowledgingScheduler {
 
   /** The window keeps what it holds, for a spider that is run again. */
   async close(): Promise<void> {
-    this.#window.close();
+    await this.#window.close();
     await (this.scheduler as { close?: () => unknown }).close?.();
   }
 }

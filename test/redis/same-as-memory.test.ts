@@ -12,6 +12,8 @@ const step = fc.oneof(
   { weight: 8, arbitrary: fc.record({ kind: fc.constant('poll' as const) }) },
   { weight: 2, arbitrary: fc.record({ kind: fc.constant('redirect' as const), which: fc.nat(), url }) },
   { weight: 6, arbitrary: fc.record({ kind: fc.constantFrom('deliver', 'deliver', 'fail', 'skip'), which: fc.nat() }) },
+  { weight: 3, arbitrary: fc.record({ kind: fc.constant('links' as const), which: fc.nat() }) },
+  { weight: 1, arbitrary: fc.record({ kind: fc.constant('requeue' as const) }) },
   { weight: 1, arbitrary: fc.record({ kind: fc.constant('reset' as const) }) },
 );
 type Step = typeof step extends fc.Arbitrary<infer T> ? T : never;
@@ -32,6 +34,10 @@ async function transcriptOf(scheduler: QueueScheduler | RedisScheduler, limits: 
       const request = await scheduler.poll(task);
       if (request) out.push(request);
       transcript.push(request ? [request.getUrl(), request.getDepth(), request.revisit] : scheduler.whyEmpty().kind);
+    } else if (next.kind === 'requeue') {
+      await scheduler.requeueRedirected('https://host0.test/');
+    } else if (next.kind === 'links') {
+      if (out.length > 0) scheduler.linksPushed(out[next.which % out.length]);
     } else if (out.length > 0) {
       const [request] = out.splice(next.which % out.length, 1);
       scheduler.release(request, 0);
@@ -40,6 +46,8 @@ async function transcriptOf(scheduler: QueueScheduler | RedisScheduler, limits: 
         await scheduler.putBack(Object.assign(hop, { key: request.key, revisit: request.revisit }), 0);
         continue;
       }
+      if (request.data.first)
+        transcript.push(await scheduler.noteRedirect(request, new URL('/', request.getUrl()).href));
       const failure = { url: request.getUrl(), code: 'TEST', problem: 'test', depth: request.getDepth() };
       const identity = [undefined, 'a', 'b'][Number(request.getUrl().at(-1)) % 4];
       const ending =
@@ -76,6 +84,7 @@ describe.runIf(hasRedis())('the Lua scripts', () => {
     const limits = fc.record({
       threads: fc.integer({ min: 1, max: 3 }),
       hostConcurrency: fc.constantFrom(1, 2, Infinity),
+      reportsLinks: fc.boolean(),
       maxPages: fc.constantFrom(6, Infinity),
     });
     let runs = 0;

@@ -39,6 +39,40 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
     expect(most).toBe(2);
   });
 
+  it.each([
+    [undefined, 8],
+    [20, 20],
+  ])("have one worker's threads in flight to a host, unless hostConcurrency is %s", async (concurrency, expected) => {
+    const { url, client } = await redisForTest();
+    let [inFlight, most] = [0, 0];
+    const links = Array.from({ length: 150 }, (_, n) => `/${n}`);
+    const site = await serve(async ({ path }) => {
+      if (path === '/')
+        return until(async () => (await client.zcard(keyOf('workers'))) === 3).then(() => pageOf('home', links));
+      most = Math.max(most, ++inFlight);
+      await until(() => most >= expected);
+      await sleep(20);
+      inFlight--;
+      return 'page';
+    });
+    const settings = concurrency ? Site.me().setHostConcurrency(concurrency) : Site.me();
+    const workers = [0, 1, 2].map(() => spiderOn(url, {}, { threads: 8, site: settings }));
+    await Promise.all(workers.map(({ spider }) => spider.addUrl(site.url).run()));
+    expect(most).toBe(expected);
+    for (const { paths } of workers) expect(paths().length).toBeGreaterThan(10);
+  });
+
+  it('lease the next request with a claim, although they share a host', async () => {
+    const { url, client } = await redisForTest();
+    const limits = { ...LIMITS, threads: 8 };
+    const [a] = [await openOn(url, {}, limits), await openOn(url, {}, limits)];
+    for (const n of [1, 2]) await a.scheduler.push(new Request(PAGE + n), a.task);
+    const request = (await a.scheduler.poll(a.task))!;
+    a.scheduler.release(request, 0);
+    await a.scheduler.claim(request);
+    expect(await client.hlen(keyOf('leases'))).toBe(2);
+  });
+
   it('each have no more pages downloading, or in a pipeline, than threads', async () => {
     const { url } = await redisForTest();
     const gauge = (delay: number, least = 0) => {
@@ -74,7 +108,10 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
     const follow = (page: Page) => {
       if (page.getRawText() === 'list') for (let price = 0; price < 100; price++) page.addItem({ price });
     };
-    const worker = () => spiderOn(url, {}, { follow }).spider.setExpectations({ minFillRate: { price: 0.9 } });
+    const worker = () =>
+      spiderOn(url, {}, { follow, site: Site.me().setHostConcurrency(2) }).spider.setExpectations({
+        minFillRate: { price: 0.9 },
+      });
     let hasPages = false;
     const busy = worker().addUrl(`${site.url}/list`).run();
     await until(() => site.paths().length === 1);
@@ -107,7 +144,7 @@ describe.runIf(hasRedis())('workers of one crawl', () => {
       await sleep(path === '/' ? 200 : 20);
       return path === '/' ? { headers: { 'set-cookie': 'session=abc' }, body: pageOf('home', links) } : 'page';
     });
-    const workers = [0, 1, 2].map(() => spiderOn(url));
+    const workers = [0, 1, 2].map(() => spiderOn(url, {}, { site: Site.me().setHostConcurrency(3) }));
     await Promise.all(workers.map(({ spider }) => spider.addUrl(site.url).run()));
     await spiderOn(url).spider.addUrl(`${site.url}/99`).run();
 

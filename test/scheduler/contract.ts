@@ -14,7 +14,7 @@ import {
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { SEED } from '../support/seed.js';
 import { type CrawlSetup, followAll, recordingSpider } from '../support/crawl.js';
-import { pageOf, redirectTo, serve } from '../support/server.js';
+import { pageOf, redirectTo, type Reply, serve } from '../support/server.js';
 import { cyclicDepths, serveCyclicSite, treePage } from '../support/sites.js';
 
 type SchedulerClass = new (...args: any[]) => DuplicateRemovedScheduler & { poll(task: Task): any };
@@ -320,6 +320,55 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
     });
   });
 
+  describe(`${name}: least depth`, () => {
+    const LINKS: Record<string, string[]> = {
+      '/': ['/slow', '/a'],
+      '/a': ['/b'],
+      '/b': ['/c', '/y'],
+      '/c': ['/x'],
+      '/slow': ['/x', '/y'],
+    };
+    const serveShortcut = (slow: () => Reply | Promise<Reply>) =>
+      serve(async ({ path }) => (path === '/slow' && (await slow())) || pageOf(path, LINKS[path]));
+
+    it.each([
+      ['is slow', undefined],
+      ['is slow', 9],
+      ['needs a retry', undefined],
+    ])('gives each row its least depth when the short way %s, under limit %s', async (trouble, levelLimit) => {
+      const site = await serveShortcut(trouble === 'is slow' ? () => sleep(300) : vi.fn().mockReturnValueOnce(500));
+      const { spider, depths } = crawler({ levelLimit }, { threads: 4, site: Site.me().setRetrySleepTime(300) });
+      const stats = await spider.addUrl(site.url).run();
+      expect(depths().split(' ').sort()).toEqual(['/:1', '/a:2', '/b:3', '/c:4', '/slow:2', '/x:3', '/y:3']);
+      expect(stats).toMatchObject({ revisits: 0, pagesByDepth: { 1: 1, 2: 2, 3: 3, 4: 1 } });
+    });
+
+    it('does not wait for a retry that is far off', async () => {
+      const site = await serveShortcut(() => 500);
+      const { spider, paths } = crawler({}, { threads: 4, site: Site.me().setRetrySleepTime(60_000) });
+      const running = spider.addUrl(site.url).run();
+      await vi.waitUntil(() => paths().length === 6, { timeout: 20_000 });
+      spider.stop();
+      expect(await running).toMatchObject({ pages: 6, left: 1 });
+    });
+
+    it('waits neither for a page of another host nor for a pipeline', async () => {
+      const fast = await serve(({ path }) => treePage(path, 31), { host: '127.0.0.2' });
+      const done = () => vi.waitUntil(() => fast.paths().length === 31, { timeout: 20_000 });
+      const slow = await serve(() => done().then(() => 'slow'));
+      const { spider } = crawler({}, { threads: 4 });
+      spider.addPipeline({ process: (item) => item.get('path') === '/t0' && done() });
+      expect(await spider.addUrl(slow.url, `${fast.url}/t0`).run()).toMatchObject({ pages: 32, failed: 0, retries: 0 });
+    });
+
+    it('counts a start URL that redirects to a page which links to itself on the first level', async () => {
+      const site = await serveLinks({ '/': redirectTo('/home'), '/home': ['/home', '/a'] });
+      const { spider, depths } = crawler({}, { threads: 4 });
+      expect((await spider.addUrl(site.url).run()).pagesByDepth).toEqual({ 1: 1, 2: 1 });
+      expect(depths()).toBe('/home:1 /a:2');
+    });
+  });
+
   describe(`${name}: duplicates`, () => {
     it('fetches a page once, however its URL is spelt', async () => {
       const spellings = ['/x?a=%2f&b=1', '/x?b=1&a=%2F#', '/x?a=%2F&b=1##', '/./x?a=%2f&b=1#top'];
@@ -354,8 +403,8 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
     it.each([1, 8])('delivers a page that several routes lead to once, on %i threads', async (threads) => {
       const site = await serveLinks({
         '/': ['/a', '/page', '/b'],
-        '/a': redirectTo('/page'),
-        '/b': redirectTo('/page'),
+        '/a': redirectTo('/page', 301),
+        '/b': redirectTo('/page', 308),
         '/page': ['/page'],
       });
       const { spider, paths } = crawler({}, { threads });

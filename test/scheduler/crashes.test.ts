@@ -28,7 +28,7 @@ describe('a file cache whose process dies', () => {
     while ((result = await start(dir, { url: site.url, diesIn }).ended).code === null)
       expect(++deaths).toBeLessThan(12);
 
-    expect(deaths).toBeLessThan(10);
+    expect(deaths).toBe(5);
     const failures = [{ url: `${site.url}/poison`, code: 'WORKER_DIED', depth: 2, referrer: `${site.url}/` }];
     expect(JSON.parse(result.stdout)).toMatchObject({ pages: 13, failed: 1, left: 0, failures });
     expect(pathsIn(dir)).toEqual(['/', ...PATHS].sort());

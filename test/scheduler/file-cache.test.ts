@@ -90,12 +90,12 @@ describe('resuming', () => {
     let running: Spider;
     const site = await serve(({ path }) => (running.stop(), path === '/' ? redirectTo('/broken') : 500));
     const stats = [];
-    for (let i = 0; i < 4; i++) {
+    for (let i = 0; i < 6; i++) {
       running = on(dir, {}, { site: Site.me().setRetrySleepTime(1) }).spider;
       stats.push(await running.addUrl(site.url).run());
     }
-    expect(site.paths()).toEqual(['/', '/broken', '/broken', '/broken']);
-    expect(stats.at(-1)).toMatchObject({ failed: 1, retries: 2, redirects: 1, left: 0 });
+    expect(site.paths()).toEqual(['/', '/broken', '/', '/broken', '/', '/broken']);
+    expect(stats.at(-1)).toMatchObject({ failed: 1, retries: 2, redirects: 3, left: 0 });
   });
 
   it('reads the other sitemaps after a stop in the first', async () => {
@@ -131,13 +131,13 @@ describe('resuming', () => {
     const writer = new FileCacheQueueScheduler(dir, options);
     for (let n = 0; n < 60_000; n++) await writer.push(new Request(url(n)).putExtra('depth', 5), task);
     await writer.push(new Request(url(123)).putExtra('depth', 3), task);
-    writer.close();
+    await writer.close();
     const reader = new FileCacheQueueScheduler(dir, options);
     await reader.push(new Request(url(45_678)).putExtra('depth', 2), task);
     await reader.push(new Request(url(9)).putExtra('depth', 5), task);
     const polled = [];
     for (let request; (request = reader.poll(task));) polled.push(Number(request.getUrl().split('/')[3]));
-    reader.close();
+    await reader.close();
     const rest = Array.from({ length: 60_000 }, (_, n) => n).filter((n) => n !== 123 && n !== 45_678);
     expect(polled.join()).toBe([45_678, 123, ...rest].join());
   });
@@ -234,7 +234,8 @@ describe('starting over', () => {
     expect([await night(true), await night(false), await night(true), await night(false)]).toEqual([
       [1, 1],
       [6, 7],
-      [1, 1],
+      // Last night's file stays until the new run has finished.
+      [1, 7],
       [6, 7],
     ]);
   });

@@ -30,7 +30,12 @@ export async function status(
   }
   const unlisted = counts.failed - crawl.failures.length;
   if (unlisted > 0) lines.push('', `${number(unlisted)} more: raise --limit to list them.`);
-  if (counts.failed > 0) lines.push('', 'To queue them again, add --retry-failed.');
+  const { redirected = [] } = crawl;
+  if (redirected.length > 0) lines.push('', paint('URLs that temporary redirects led to one place', 'bold'));
+  for (const { url, target } of redirected) lines.push(`  ${paint(url)} ${paint(`-> ${target}`, 'dim')}`);
+  if (counts.redirected > redirected.length)
+    lines.push('', `${number(counts.redirected - redirected.length)} more: raise --limit to list them.`);
+  if (counts.failed + counts.redirected > 0) lines.push('', 'To queue them again, add --retry-failed.');
   if (requeued !== undefined) {
     const next = requeued > 0 && crawl.workers === 0 ? '; run the crawl again to fetch them' : '';
     lines.push('', `Queued ${count(requeued, 'failed page')} again${next}.`);

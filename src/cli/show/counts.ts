@@ -10,6 +10,7 @@ const MOST_FIELDS = 12;
 const SKIP_REASONS: Record<string, string> = {
   depth: 'links beyond the level limit',
   offsite: 'links or redirects to other sites',
+  redirected: 'sent by a temporary redirect to the same page as others',
   robots: 'disallowed by robots.txt',
   sitemap: 'read for their links alone',
 };

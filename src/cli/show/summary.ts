@@ -4,7 +4,7 @@ import type { CrawlFlags } from '../flags.js';
 import type { RowFlags } from '../flags/rows.js';
 import { type Paint, shellWord } from '../terminal.js';
 import { countLines, totalsOf } from './counts.js';
-import { duration, ranked } from './numbers.js';
+import { duration, number, ranked } from './numbers.js';
 
 /** What lifts a reason for skipping. */
 const REMEDIES: Record<string, string> = {
@@ -79,6 +79,14 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
   if (stats.failedByCode.PROCESSOR_FAILED && flags.logLevel !== 'debug')
     steps.push('To see where the processor threw, add --log-level debug.');
   if (gapsIn(stats) > 0 && stored) steps.push('To try the failed pages again, add --retry-failed.');
+  if (stats.redirectedPages.length > 0) {
+    const [{ url, target }] = stats.redirectedPages;
+    const remedy = stored ? `"silkline status ${stored}" lists them, and` : 'With --state DIR,';
+    steps.push(
+      `${number(stats.redirected)} URLs were temporarily redirected to the same place as others, such as ${url} to ${target}. ` +
+        `${remedy} --retry-failed fetches them again.`,
+    );
+  }
   if (failed > 1)
     steps.push(
       stored

@@ -41,6 +41,7 @@ export class Committer {
   readonly #groupPages: number;
   #pending: EndedRequest[] = [];
   #pendingBytes = 0;
+  #kept: Record<string, Checkpoint> = {};
   /** Pages that failed in a pipeline wait here until it is known whether the pages are at fault, or the pipeline. */
   readonly #suspects: EndedRequest[] = [];
   #failuresInARow = 0;
@@ -67,6 +68,11 @@ export class Committer {
   /** Stores the outputs' first checkpoints before any row is written, so that a resume always knows its files. */
   begin(checkpoints: Record<string, Checkpoint>): Promise<void> {
     return this.#commit([], false, checkpoints);
+  }
+
+  /** Stores a checkpoint of the engine's own with the next commit. */
+  keep(name: string, checkpoint: Checkpoint): void {
+    this.#kept[name] = checkpoint;
   }
 
   add(ended: EndedRequest): void {
@@ -128,7 +134,9 @@ export class Committer {
     this.#pending = [];
     this.#pendingBytes = 0;
     this.#isDue = this.#isDrained = false;
-    this.#running = this.#commit(group, isDrained)
+    const kept = this.#kept;
+    this.#kept = {};
+    this.#running = this.#commit(group, isDrained, kept)
       // A stop that gives up on a flush is still only a stop: the pages stay queued.
       .catch((error: unknown) => (error instanceof StalledError && group.length > 0 ? this.#halt() : this.#halt(error)))
       .then(() => {

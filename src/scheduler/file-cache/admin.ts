@@ -1,5 +1,6 @@
+import { stateOf } from '../frontier/store.js';
 import type { StoredCrawl } from '../stored-crawl.js';
-import { FileCache, headerOf } from './file-cache.js';
+import { checkpointsOf, FileCache, headerOf } from './file-cache.js';
 import { FileStore } from './file-store.js';
 import { StateFile } from './state-file.js';
 
@@ -9,12 +10,11 @@ export function inspectFileCache(directory: string, maxFailures: number): Stored
   try {
     const header = headerOf(file);
     if (!header) throw file.missing();
-    const store = new FileStore(file);
     return {
       ...header,
       run: { ...header.run, state: 'file', resumed: true, startsOver: false },
-      counters: store.counters,
-      failures: store.failures(maxFailures),
+      ...stateOf(new FileStore(file), maxFailures),
+      checkpoints: checkpointsOf(file),
       workers: Number(file.isInUse()),
     };
   } finally {
@@ -22,9 +22,9 @@ export function inspectFileCache(directory: string, maxFailures: number): Stored
   }
 }
 
-/** Queues a stopped crawl's failed requests again, and says how many there were. */
+/** Queues a stopped crawl's failed and redirected requests again, and says how many there were. */
 export async function retryFailedInFileCache(directory: string): Promise<number> {
   const { name, options, counters } = inspectFileCache(directory, 0);
   FileCache.open(directory, { name, options, retryFailed: true, maxPages: Infinity }).close(true);
-  return counters.get('failed') ?? 0;
+  return (counters.get('failed') ?? 0) + (counters.get('redirected') ?? 0);
 }

@@ -4,6 +4,7 @@ import { checkStorable } from '../../core/request-data.js';
 import type { Request } from '../../core/request.js';
 import type { Commit, CrawlLimits, CrawlState, Idle, OpenedCrawl } from '../../core/scheduling.js';
 import type { Task } from '../../core/task.js';
+import { releaseClosedFiles } from '../../storage/sqlite.js';
 import { identityKeyOf } from '../fingerprint.js';
 import type { Frontier } from '../frontier/frontier.js';
 import { DURABLE_OPTIONS, type DurableSchedulerOptions, storedOptionsOf } from '../options.js';
@@ -91,7 +92,7 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     return this.#use().inspect(maxFailures);
   }
 
-  override close(): void {
+  override async close(): Promise<void> {
     const cache = this.#cache;
     if (!cache) return;
     this.#cache = undefined;
@@ -99,6 +100,7 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     const hasStarted = !this.#isStarting;
     this.#isStarting = false;
     cache.close(hasStarted, this.#cookies);
+    await releaseClosedFiles();
   }
 
   override getLeftRequestsCount(task?: Task): number {

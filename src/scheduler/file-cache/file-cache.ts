@@ -5,6 +5,7 @@ import type { CrawlState } from '../../core/scheduling.js';
 import { newRun, type Run } from '../../core/task.js';
 import type { Rank } from '../frontier/entry.js';
 import { Frontier } from '../frontier/frontier.js';
+import { stateOf } from '../frontier/store.js';
 import { type DurableSchedulerOptions, isDeepening, type StoredOptions } from '../options.js';
 import { NO_LIMITS } from '../queue-scheduler.js';
 import { CrashJournal } from './crash-journal.js';
@@ -26,6 +27,10 @@ export interface Header {
 export function headerOf(file: StateFile): Header | undefined {
   const rows = [...file.readTable<string>('crawl')];
   return rows.length === 0 ? undefined : (parsed(file, rows) as unknown as Header);
+}
+
+export function checkpointsOf(file: StateFile): Record<string, Checkpoint> {
+  return parsed(file, [...file.readTable<string>('checkpoints')]);
 }
 
 export interface OpenOptions extends Pick<DurableSchedulerOptions, 'start' | 'retryFailed'> {
@@ -93,7 +98,10 @@ export class FileCache {
     for (const [host, rank] of this.#store.queueHeads()) this.frontier.pending.hosts.setStored(host, rank);
     this.#committedSequence = this.#store.counters.get('sequence') ?? 0;
     this.journal = new CrashJournal(file, this.frontier, this.run.id, resumed?.isOpen ?? false);
-    if (retryFailed) this.#queueAgain('failed');
+    if (retryFailed) {
+      this.frontier.requeueRedirected();
+      this.#queueAgain('failed');
+    }
     this.journal.failKillers();
     if (deepens) {
       this.#store.counters.set('skipped:depth', 0);
@@ -103,13 +111,13 @@ export class FileCache {
 
   /** After a fresh start they are the discarded run's, and are handed over this once. */
   takeCheckpoints(): Record<string, Checkpoint> {
-    const checkpoints = parsed(this.file, [...this.file.readTable<string>('checkpoints')]);
+    const checkpoints = checkpointsOf(this.file);
     if (this.run.startsOver) this.file.use((database) => database.exec('DELETE FROM checkpoints'));
     return checkpoints;
   }
 
   inspect(maxFailures: number): CrawlState {
-    return { run: this.run, counters: new Map(this.#store.counters), failures: this.#store.failures(maxFailures) };
+    return { run: this.run, ...stateOf(this.#store, maxFailures) };
   }
 
   /** Stores everything up to now, in one transaction. */
@@ -155,7 +163,8 @@ export class FileCache {
   #queueAgain(kind: 'cut' | 'failed'): void {
     for (const requests of this.#store.kept(kind)) {
       for (const request of requests) {
-        this.frontier.queue(request, this.#store.getMark(request.key), kind === 'cut' || request.revisit);
+        if (kind === 'cut') this.frontier.deepen(request);
+        else this.frontier.queue(request, this.#store.getMark(request.key), request.revisit);
       }
       this.limitMemory();
     }

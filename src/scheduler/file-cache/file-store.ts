@@ -4,6 +4,7 @@ import type { Failure } from '../../core/scheduling.js';
 import type { SqliteValue } from '../../storage/sqlite.js';
 import { type Entry, newEntry, type Rank } from '../frontier/entry.js';
 import { depthIn, flagsIn, type FrontierStore, markOf } from '../frontier/store.js';
+import { RedirectList, type RedirectRecord } from '../frontier/redirect-list.js';
 import { SeenTable } from '../frontier/seen-table.js';
 import type { StateFile } from './state-file.js';
 
@@ -26,6 +27,8 @@ interface Change {
 /** A store in a file cache. Changes gather in memory, so that a page costs one row a commit however often it changes. */
 export class FileStore implements FrontierStore {
   readonly counters: Map<string, number>;
+  readonly redirects: RedirectList;
+  readonly #changedRedirects = new Set<string>();
   readonly #writtenCounters: Map<string, number>;
   readonly #changes = new Map<string, Change>();
   #marks = new SeenTable();
@@ -36,6 +39,9 @@ export class FileStore implements FrontierStore {
   constructor(private readonly file: StateFile) {
     this.counters = file.readTable('counters');
     this.#writtenCounters = new Map(this.counters);
+    const rows = [...file.readTable<string>('redirects')];
+    const records = file.use(() => rows.map(([key, json]): [string, RedirectRecord] => [key, JSON.parse(json)]));
+    this.redirects = new RedirectList(records, this.#changedRedirects);
     this.#hasAllMarks = !file.use((database) => database.get('SELECT 1 FROM requests LIMIT 1'));
   }
 
@@ -148,6 +154,13 @@ export class FileStore implements FrontierStore {
       upsert(marked, ['depth', 'flags']);
     });
     this.#changes.clear();
+    const redirects = [...this.#changedRedirects].map((key) => {
+      // A request that is still out is fetched again after a crash, and is noted again if need be.
+      const record = this.redirects.get(key);
+      return [key, record?.counted === undefined ? null : JSON.stringify(record)] as const;
+    });
+    this.file.writeTable('redirects', redirects);
+    this.#changedRedirects.clear();
     const counters = [...this.counters].filter(([name, value]) => this.#writtenCounters.get(name) !== value);
     this.file.writeTable('counters', counters);
     for (const [name, value] of counters) this.#writtenCounters.set(name, value);

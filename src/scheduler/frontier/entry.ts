@@ -6,7 +6,7 @@ export const Tier = { putBack: 0, ordinary: 1, revisit: 2 } as const;
 /** A place in the queue. The least goes first, comparing field by field. */
 export interface Rank {
   tier: number;
-  /** The effective priority, negated; for a revisit, the depth. */
+  /** The effective priority, negated; in the tier of revisits, the depth. */
   score: number;
   /** The order of arrival, negated for `lifo`. */
   sequence: number;
@@ -26,6 +26,10 @@ export interface Entry extends Rank {
   readonly revisit: boolean;
   /** Not to be handed out before this time; 0 for at once. */
   due: number;
+  /** When it was first handed out; 0 until then. */
+  polledAt: number;
+  /** The depth under which its host counts it among the pages whose links are still to come. */
+  openLevel: number | undefined;
   /** The key of the page that it ended on, once it has asked to deliver that. */
   finalKey: string | undefined;
   /** Whether it has the right to deliver the page of its own key. */
@@ -52,6 +56,8 @@ export function newEntry(request: Request, { tier, score, sequence }: Rank, due 
     score,
     sequence,
     due,
+    polledAt: 0,
+    openLevel: undefined,
     finalKey: undefined,
     claimsItself: false,
     isCopy: false,

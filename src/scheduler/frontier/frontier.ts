@@ -5,9 +5,10 @@ import { Request } from '../../core/request.js';
 import type { Ack, CrawlLimits } from '../../core/scheduling.js';
 import { addCount } from '../../core/stats.js';
 import { PendingRequests } from './pending-requests.js';
-import { type DepthRule, classify } from '../depth.js';
-import type { Entry } from './entry.js';
+import { type DepthRule, classify, isBreadthFirst } from '../depth.js';
+import { type Entry, Tier } from './entry.js';
 import { IdentityClaims } from './identity-claims.js';
+import type { RedirectRecord } from './redirect-list.js';
 import { DELIVERED, depthIn, FAILED, FOLLOWED, type FrontierStore, markOf, PENDING } from './store.js';
 
 /** How long a request steps aside while another, redirected to its page, is being committed. */
@@ -43,17 +44,54 @@ export class Frontier {
       this.count('total');
       return this.queue(request, markOf(request.getDepth(), 0), false);
     }
+    if (!this.#hasLimit) {
+      // Every page is reached anyway, so only a request that has not been handed out gains by a shorter path.
+      if (mark & PENDING && !this.pending.out.has(request.key))
+        this.#lower(request.key, request.getDepth(), request.getUrl());
+      return this.count('duplicates');
+    }
     const lowered = this.#lower(request.key, request.getDepth(), request.getUrl());
     if ((lowered & (FOLLOWED | PENDING)) === FOLLOWED) this.queue(request, lowered, true);
   }
 
   /** Queues a request that is not pending, at the depth in its mark. One that failed undelivered is never a revisit. */
-  queue(request: Request, mark: number, revisit: boolean): void {
+  queue(request: Request, mark: number, revisit: boolean, revisitTier: number = Tier.revisit): void {
     if (mark & FAILED) this.#countFailure(this.store.failureOf(request.key)?.code, -1);
     request.revisit = revisit && (mark & (FAILED | DELIVERED)) !== FAILED;
     request.data.extras.depth = depthIn(mark);
     this.store.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
-    this.pending.add(request);
+    this.pending.add(request, request.revisit ? revisitTier : Tier.ordinary);
+  }
+
+  /** Queues a page whose links a lower limit had cut off. Breadth first, it goes before the levels that it opens. */
+  deepen(request: Request): void {
+    this.queue(
+      request,
+      this.store.getMark(request.key),
+      true,
+      isBreadthFirst(this.rule) ? Tier.ordinary : Tier.revisit,
+    );
+  }
+
+  noteRedirect(request: Request, target: string): number {
+    const { key, revisit, request: polled } = this.outEntry(request);
+    const { redirects } = this.store;
+    return redirects.get(key)
+      ? 0
+      : redirects.add(key, { target, data: restarted(polled.data), revisit, isListed: false });
+  }
+
+  /** Queues the ended requests that were led to `target` again; with none, all that are listed. */
+  requeueRedirected(target?: string): void {
+    const { redirects } = this.store;
+    for (const key of redirects.keys(target)) {
+      const { data, revisit, counted } = redirects.get(key) as RedirectRecord;
+      const mark = this.store.getMark(key);
+      if (mark & PENDING) continue;
+      redirects.remove(key);
+      if (counted) this.count(counted, -1);
+      this.queue(Object.assign(new Request(data), { key }), mark, revisit);
+    }
   }
 
   /** Hands out nothing while `mayStart` refuses the key of the request whose turn it is. */
@@ -75,6 +113,7 @@ export class Frontier {
   putBack(request: Request, delay: number): void {
     const entry = this.outEntry(request);
     this.#dropClaim(entry);
+    if (this.#openRedirect(entry.key)) this.store.redirects.remove(entry.key);
     this.pending.putBack(entry, request, depthIn(this.store.getMark(entry.key)) as number, delay);
   }
 
@@ -116,10 +155,12 @@ export class Frontier {
     this.store.ended(entry, failure, (linkDepth ?? 0) > this.rule.levelLimit);
     this.#flag(key, (linkDepth === undefined ? 0 : FOLLOWED) | (failure ? FAILED : 0), request.getUrl());
 
+    const redirect = this.#openRedirect(key);
+    const counted = counterOf(ack, entry.revisit, isCopy ? 'copy' : redirect?.isListed ? 'redirected' : 'duplicate');
+    if (counted) this.count(counted);
     if (failure) this.#countFailure(failure.code, 1);
-    else if (ack.result === 'skipped') this.count(`skipped:${ack.reason}`);
-    else if (entry.revisit) this.count('revisits');
-    else if (ack.result === 'followed') this.count(isCopy ? 'skipped:copy' : 'skipped:duplicate');
+    if (redirect && failure) this.store.redirects.remove(key);
+    else if (redirect) this.store.redirects.update(key, { counted });
 
     const url = request.address.href;
     const isSettled = finalKey && finalKey !== key && !failure && this.#reachByRedirect(finalKey, entry.depth, url);
@@ -128,7 +169,7 @@ export class Frontier {
     if (isSettled) this.#dropIfDelivered(finalKey, url);
 
     const mark = this.store.getMark(key);
-    if (mark & FOLLOWED && (depthIn(mark) as number) < entry.depth) {
+    if (this.#hasLimit && mark & FOLLOWED && (depthIn(mark) as number) < entry.depth) {
       const again = new Request(restarted(request.data));
       again.key = key;
       this.queue(again, mark, true);
@@ -139,6 +180,7 @@ export class Frontier {
   forget(): void {
     const { store } = this;
     store.forget();
+    store.redirects.clear();
     for (const entry of this.pending.inMemory()) {
       store.setMark(entry.key, markOf(entry.depth, PENDING), entry.request.getUrl());
     }
@@ -155,13 +197,23 @@ export class Frontier {
     );
   }
 
+  get #hasLimit(): boolean {
+    return this.rule.levelLimit !== Infinity;
+  }
+
+  /** The record of a redirect that this visit has met, as opposed to an earlier one. */
+  #openRedirect(key: string): RedirectRecord | undefined {
+    const record = this.store.redirects.get(key);
+    return record?.counted === undefined ? record : undefined;
+  }
+
   /** A redirect has fetched this page and followed its links from `depth`. False if it is known at a lesser one. */
   #reachByRedirect(key: string, depth: number, url: string): boolean {
     const mark = this.store.getMark(key);
     const known = depthIn(mark) ?? depth;
-    if (classify(this.rule, known, depth) === 'shallower') return false;
+    if (this.#hasLimit && known < depth) return false;
     const least =
-      classify(this.rule, depth, known) === 'shallower' ? this.#lower(key, depth, url) : markOf(known, mark);
+      depth < known && (this.#hasLimit || !(mark & DELIVERED)) ? this.#lower(key, depth, url) : markOf(known, mark);
     this.store.setMark(key, least | FOLLOWED, url);
     return true;
   }
@@ -212,4 +264,11 @@ export class Frontier {
     this.count('failed', amount);
     this.count(`failed:${code}`, amount);
   }
+}
+
+/** The counter that an end adds to, besides those of pages and failures. `lostAs` is the reason for a lost claim. */
+function counterOf(ack: Ack, isRevisit: boolean, lostAs: string): string {
+  if (ack.result === 'failed') return '';
+  if (ack.result === 'skipped') return `skipped:${ack.reason}`;
+  return isRevisit ? 'revisits' : ack.result === 'followed' ? `skipped:${lostAs}` : '';
 }

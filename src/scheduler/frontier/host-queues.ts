@@ -15,6 +15,8 @@ export interface Host {
   /** No request of this host that is only in the store ranks before this. Undefined if there is none. */
   stored: Rank | undefined;
   inFlight: number;
+  /** By depth, how many requests are out, or soon to be retried, and have not pushed their links. */
+  openLevels: Map<number, number> | undefined;
   /** The next request may go at this time; 0 once it has passed. */
   nextAt: number;
   /** What `nextAt` would be if the requests in flight were never sent. */
@@ -26,6 +28,14 @@ export interface Host {
 export function headOf({ queue, stored }: Host): Rank | undefined {
   const first = queue.first();
   return first && (!stored || compareRanks(first, stored) < 0) ? first : stored;
+}
+
+/** Whether the host's next request must wait, since a page two or more levels up may yet link to it. */
+function isHeldBack({ queue, openLevels }: Host, head: Rank): boolean {
+  const first = queue.first();
+  if (!openLevels || head !== first || first.tier !== Tier.ordinary) return false;
+  for (const level of openLevels.keys()) if (level <= first.depth - 2) return true;
+  return false;
 }
 
 /** Queues requests by host, and knows which host should be asked next and when. Nothing here sleeps. */
@@ -96,9 +106,29 @@ export class HostQueues {
     return at === Infinity ? undefined : Math.max(0, at - now());
   }
 
-  /** Takes a queued request out, with a slot of its host. */
-  take(entry: Entry): void {
+  /** Holds back the requests of this one's host that are two or more levels deeper, until `closeLevel`. */
+  openLevel(entry: Entry): void {
     const host = this.#host(entry.host);
+    addLevel(host, entry);
+    this.#settle(host);
+  }
+
+  closeLevel(entry: Entry): void {
+    const level = entry.openLevel;
+    if (level === undefined) return;
+    entry.openLevel = undefined;
+    const host = this.#host(entry.host);
+    const levels = host.openLevels as Map<number, number>;
+    const left = (levels.get(level) as number) - 1;
+    if (left > 0) return void levels.set(level, left);
+    levels.delete(level);
+    this.#settle(host);
+  }
+
+  /** Takes a queued request out, with a slot of its host. */
+  take(entry: Entry, opensLevel: boolean): void {
+    const host = this.#host(entry.host);
+    if (opensLevel) addLevel(host, entry);
     host.queue.remove(entry);
     host.inFlight++;
     this.#rest(host, this.#gapOf(host));
@@ -144,6 +174,8 @@ export class HostQueues {
       this.#delayed.remove(entry);
       entry.due = 0;
       this.add(entry);
+      // It is ahead of its host's other requests now.
+      this.closeLevel(entry);
     }
     for (let host; (host = this.#resting.first()) && host.nextAt <= time;) {
       this.#resting.remove(host);
@@ -160,6 +192,7 @@ export class HostQueues {
         queue: new EntryQueue(),
         stored: undefined,
         inFlight: 0,
+        openLevels: undefined,
         nextAt: 0,
         owedUntil: 0,
         heapIndex: -1,
@@ -169,14 +202,20 @@ export class HostQueues {
     return host;
   }
 
-  /** Files a host that has changed: as resting, as ready, as busy, or as gone. */
+  /** Files a host that has changed: as resting, as ready, as busy or held back, or as gone. */
   #settle(host: Host): void {
     if (this.#ready.has(host)) this.#ready.remove(host);
     else if (this.#resting.has(host)) this.#resting.remove(host);
     const slots = Math.min(this.limits.hostConcurrency, this.#paceOf(host)?.concurrency ?? Infinity);
+    const head = headOf(host);
     if (host.nextAt > 0) this.#resting.add(host);
-    else if (!headOf(host)) {
-      if (host.inFlight === 0) this.#hosts.delete(host.name);
-    } else if (host.inFlight < slots) this.#ready.add(host);
+    else if (!head) {
+      if (host.inFlight === 0 && !host.openLevels?.size) this.#hosts.delete(host.name);
+    } else if (host.inFlight < slots && !isHeldBack(host, head)) this.#ready.add(host);
   }
+}
+
+function addLevel(host: Host, entry: Entry): void {
+  const levels = (host.openLevels ??= new Map<number, number>());
+  levels.set((entry.openLevel = entry.depth), (levels.get(entry.depth) ?? 0) + 1);
 }

@@ -2,7 +2,7 @@ import { now } from '../../base/clock.js';
 import type { Request } from '../../core/request.js';
 import type { CrawlLimits, Idle } from '../../core/scheduling.js';
 import { addCount } from '../../core/stats.js';
-import { type DepthRule, effectivePriority } from '../depth.js';
+import { type DepthRule, effectivePriority, isBreadthFirst, LONGEST_HOLD_FOR_RETRY } from '../depth.js';
 import { type Entry, newEntry, type Rank, Tier } from './entry.js';
 import { headOf, type Host, HostQueues } from './host-queues.js';
 import { type FrontierStore, PENDING } from './store.js';
@@ -49,11 +49,10 @@ export class PendingRequests {
     return stored;
   }
 
-  add(request: Request): void {
+  add(request: Request, tier: number): void {
     addCount(this.store.counters, 'sequence');
     const sequence = this.#count('sequence') * (this.rule.order === 'lifo' ? -1 : 1);
-    const tier = request.revisit ? Tier.revisit : Tier.ordinary;
-    const entry = newEntry(request, { tier, score: this.#scoreOf(request), sequence });
+    const entry = newEntry(request, { tier, score: this.#scoreOf(request, tier), sequence });
     this.#countLeft(entry, 1);
     this.#hold(entry);
     this.store.queued(entry);
@@ -68,12 +67,15 @@ export class PendingRequests {
   /** Queues a request that is out again, as `request`, ahead of all others once `delay` has passed. */
   putBack(entry: Entry, request: Request, depth: number, delay: number): void {
     this.#setOut(entry, false);
+    this.hosts.closeLevel(entry);
     this.#list(entry);
     entry.request = request;
     entry.host = request.address.origin.host;
     entry.tier = Tier.putBack;
     entry.due = delay > 0 ? now() + delay : 0;
     this.#requeue(entry, depth);
+    if (this.#opensLevels && delay > 0 && entry.due - entry.polledAt <= LONGEST_HOLD_FOR_RETRY)
+      this.hosts.openLevel(entry);
   }
 
   /** Holds a queued request back for a moment. It keeps its rank. */
@@ -90,6 +92,7 @@ export class PendingRequests {
       this.hosts.remove(entry);
       this.#unlist(entry);
     }
+    this.hosts.closeLevel(entry);
     this.#countLeft(entry, -1);
   }
 
@@ -106,7 +109,8 @@ export class PendingRequests {
   }
 
   take(entry: Entry): void {
-    this.hosts.take(entry);
+    entry.polledAt ||= now();
+    this.hosts.take(entry, this.#opensLevels);
     this.#unlist(entry);
     this.#setOut(entry, true);
   }
@@ -126,7 +130,13 @@ export class PendingRequests {
     const most = Math.ceil(Math.min(LOAD_A_HOST, LOAD_IN_ALL / this.hosts.hostCount));
     const entries = this.store.loadEntries(host.name, from, most + 1);
     const next = entries.length > most ? entries.pop() : undefined;
-    for (const entry of entries) if (!this.#inMemory(entry.key)) this.#hold(entry);
+    for (const entry of entries) {
+      if (this.#inMemory(entry.key)) continue;
+      this.#hold(entry);
+      // A retry that an earlier process left.
+      if (this.#opensLevels && entry.due > 0 && entry.due - now() <= LONGEST_HOLD_FOR_RETRY)
+        this.hosts.openLevel(entry);
+    }
     this.hosts.setStored(host.name, next);
   }
 
@@ -152,15 +162,21 @@ export class PendingRequests {
 
   #requeue(entry: Entry, depth: number): void {
     entry.request.data.extras.depth = entry.depth = depth;
-    entry.score = this.#scoreOf(entry.request);
+    entry.score = this.#scoreOf(entry.request, entry.tier);
     this.hosts.add(entry);
     this.store.queued(entry);
   }
 
   /** Revisits go shallowest first, so that a page is seldom revisited twice. */
-  #scoreOf(request: Request): number {
+  #scoreOf(request: Request, tier: number): number {
     const depth = request.getDepth();
-    return request.revisit ? depth : -effectivePriority(this.rule, request.getPriority(), depth);
+    return request.revisit && tier !== Tier.ordinary
+      ? depth
+      : -effectivePriority(this.rule, request.getPriority(), depth);
+  }
+
+  get #opensLevels(): boolean {
+    return this.hosts.limits.reportsLinks === true && isBreadthFirst(this.rule);
   }
 
   #hasOrdinaryWork(): boolean {

@@ -1,5 +1,6 @@
-import type { Failure } from '../../core/scheduling.js';
+import type { CrawlState, Failure } from '../../core/scheduling.js';
 import type { Entry, Rank } from './entry.js';
+import { RedirectList } from './redirect-list.js';
 import { SeenTable } from './seen-table.js';
 
 /** The flags of a mark. */
@@ -24,6 +25,7 @@ export function flagsIn(mark: number): number {
 /** Where a frontier keeps what it knows. A durable store may also hold queued requests that are not in memory. */
 export interface FrontierStore {
   readonly counters: Map<string, number>;
+  readonly redirects: RedirectList;
   getMark(key: string): number;
   setMark(key: string, mark: number, url: string): void;
   /** The entry was queued or changed. Any failure of its key is forgotten. */
@@ -43,6 +45,7 @@ export interface FrontierStore {
 /** A store that ends with the process. */
 export class MemoryStore implements FrontierStore {
   readonly counters = new Map<string, number>();
+  readonly redirects = new RedirectList();
   readonly #failures = new Map<string, Failure>();
   #seen = new SeenTable();
 
@@ -80,4 +83,10 @@ export class MemoryStore implements FrontierStore {
     this.#seen = new SeenTable();
     this.#failures.clear();
   }
+}
+
+/** What a store says of its crawl, with at most `most` failures and as many redirected requests. */
+export function stateOf(store: FrontierStore, most: number): Omit<CrawlState, 'run'> {
+  const counters = new Map(store.counters).set('redirected', store.redirects.listedCount);
+  return { counters, failures: store.failures(most), redirected: store.redirects.list(most) };
 }

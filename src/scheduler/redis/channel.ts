@@ -74,6 +74,7 @@ export class Channel {
   underWay: Promise<void> | undefined;
   readonly #batches: Batch[] = [];
   readonly #counts = new Map<string, number>();
+  readonly #deferred: (string | number)[] = [];
   #isSending = false;
   #failure: { error: unknown } | undefined;
   #serial = 0;
@@ -104,6 +105,11 @@ export class Channel {
     return batch.done.then(() => batch.answers[index] as Answer);
   }
 
+  /** Runs an operation with whatever is sent next, and makes no call for it alone. */
+  defer(operation: Operation): void {
+    (this.#batches.at(-1)?.args ?? this.#deferred).push(...operation);
+  }
+
   /** Adds one to a counter with the next call. */
   count(name: string): void {
     addCount(this.#counts, name);
@@ -132,6 +138,7 @@ export class Channel {
   #add(operation: Operation): Batch {
     let batch = this.#batches.at(-1);
     if (!batch || batch.args.length >= MAX_ARGUMENTS) this.#batches.push((batch = new Batch()));
+    batch.args.push(...this.#deferred.splice(0));
     for (const value of operation) batch.args.push(value);
     if (!this.#isSending) void this.#sendAll();
     return batch;
@@ -163,7 +170,12 @@ export class Channel {
     const jar = owner.cookies;
     const { threads, sleepTime, hostConcurrency, maxPages } = owner.limits;
     const header = [stamp, owner.id, ++this.#serial, owner.leaseTime, threads, sleepTime, hostConcurrency, maxPages];
-    header.push(this.#cookieVersions.get(jar) ?? 0, Number(batch.mayPoll), owner.roomAhead);
+    header.push(
+      this.#cookieVersions.get(jar) ?? 0,
+      Number(batch.mayPoll),
+      owner.roomAhead,
+      Number(owner.limits.reportsLinks ?? 0),
+    );
     const { args } = batch;
     // Cookies leave no later than the links of the page that set them.
     for (const [identity, json] of jar.takeChanges()) args.push('cookie', identity, json ?? '');

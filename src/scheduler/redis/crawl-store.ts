@@ -1,3 +1,4 @@
+import type { Checkpoint } from '../../core/contracts.js';
 import { StateError } from '../../core/errors.js';
 import type { RequestData } from '../../core/request-data.js';
 import type { Failure } from '../../core/scheduling.js';
@@ -10,7 +11,7 @@ import { INSPECT } from './lua/membership.js';
 import { DEATHS_TO_FAIL } from './lua/workers.js';
 
 /** A crawl as it stood at one moment. */
-export interface Snapshot extends StoredCrawl {
+export interface Snapshot extends Omit<StoredCrawl, 'checkpoints'> {
   /** Changes whenever the crawl is started afresh, deepened or upgraded. */
   stamp: string;
   format: number;
@@ -21,6 +22,8 @@ export interface Snapshot extends StoredCrawl {
 }
 
 type FailureRow = [json: string, code: string, depth: number, request: string];
+
+type Inspection = [string[], string[], string[], FailureRow[], [request: string, target: string][]];
 
 /** One crawl's keys in one Redis. */
 export class CrawlStore {
@@ -45,9 +48,7 @@ export class CrawlStore {
   /** Undefined if there is no such crawl. */
   async snapshot(maxFailures: number): Promise<Snapshot | undefined> {
     const most = Math.min(maxFailures, 2 ** 31);
-    const [fields, counters, live, failures] = await this.run<[string[], string[], string[], FailureRow[]]>(INSPECT, [
-      most,
-    ]);
+    const [fields, counters, live, failures, redirected] = await this.run<Inspection>(INSPECT, [most]);
     if (fields.length === 0) return undefined;
     const { format, stamp, run, startedAt, options, out } = Object.fromEntries(pairsOf(fields));
     if (!(Number(format) <= FORMAT)) {
@@ -62,6 +63,7 @@ export class CrawlStore {
       options: JSON.parse(options) as StoredOptions,
       counters: new Map(pairsOf(counters).map(([name, n]) => [name, Number(n)])),
       failures: failures.map(failureOf),
+      redirected: redirected.map(([json, target]) => ({ url: (JSON.parse(json) as RequestData).url, target })),
       out: Number(out),
       workers: live.length / 2,
       leases: new Map(pairsOf(live)),
@@ -97,8 +99,12 @@ export async function withStore<T>(
 }
 
 /** Redis lists a hash as name, value, name, value. */
-export function pairsOf(flat: readonly string[]): [string, string][] {
+function pairsOf(flat: readonly string[]): [string, string][] {
   return Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i], flat[2 * i + 1]]);
+}
+
+export function checkpointsIn(hash: readonly string[]): [string, Checkpoint][] {
+  return pairsOf(hash).map(([name, json]) => [name, JSON.parse(json)]);
 }
 
 function failureOf([json, code, depth, request]: FailureRow): Failure {

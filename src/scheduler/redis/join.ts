@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Checkpoint } from '../../core/contracts.js';
 import { StateError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import type { OpenedCrawl } from '../../core/scheduling.js';
 import { type DurableSchedulerOptions, isDeepening, type StoredOptions } from '../options.js';
-import { type CrawlStore, pairsOf, type Snapshot } from './crawl-store.js';
+import { checkpointsIn, type CrawlStore, type Snapshot } from './crawl-store.js';
 import { FORMAT } from './keys.js';
 import { JOIN, MEMORY_INFO } from './lua/membership.js';
 
@@ -87,7 +86,9 @@ async function enter(
   const [startedAt, current, old] = reply;
   const startsOver = stored !== undefined && !found;
   // A worker that joins a new run still has to recognise its file from the last. Such checkpoints name their run.
-  const earlier = parsed(old).filter(([, checkpoint]) => startsOver || (checkpoint as { run?: unknown } | null)?.run);
+  const earlier = checkpointsIn(old).filter(
+    ([, checkpoint]) => startsOver || (checkpoint as { run?: unknown } | null)?.run,
+  );
   return {
     stamp,
     found,
@@ -99,12 +100,8 @@ async function enter(
       startsOver,
       ...(start === 'recrawl' && { recrawl: true }),
     },
-    checkpoints: Object.fromEntries([...earlier, ...parsed(current)]),
+    checkpoints: Object.fromEntries([...earlier, ...checkpointsIn(current)]),
   };
-}
-
-function parsed(checkpoints: string[]): [string, Checkpoint][] {
-  return pairsOf(checkpoints).map(([name, json]) => [name, JSON.parse(json)]);
 }
 
 /** No key of a crawl expires, so only the `allkeys` policies can take one. */

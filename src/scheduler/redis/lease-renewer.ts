@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
+import { IS_BUNDLED, requireAtRunTime } from '../../base/own-package.js';
 import type { ChannelOwner } from './channel.js';
 import type { CrawlStore } from './crawl-store.js';
 import { RENEW } from './lua/membership.js';
@@ -33,15 +33,20 @@ setInterval(() => {
 /** A thread that renews a worker's lease while synchronous code blocks the worker's own. Until then it only watches. */
 export class LeaseRenewer {
   readonly #pulse = new Int32Array(new SharedArrayBuffer(4));
-  readonly #thread: Worker;
+  readonly #thread: Worker | undefined;
 
   /** `beat` must be called at least twice in each `interval`. */
   constructor({ target, keys }: CrawlStore, { id, leaseTime, logger }: ChannelOwner, interval: number) {
-    const ioredis = createRequire(import.meta.url).resolve('ioredis');
+    const warn = (problem: string): unknown => logger.warn(`leases will lapse if a processor blocks: ${problem}`);
+    if (IS_BUNDLED) {
+      warn('the thread that renews them cannot load ioredis; mark silkline as external in the bundler');
+      return;
+    }
+    const ioredis = requireAtRunTime.resolve('ioredis');
     const command = [RENEW, keys.length, ...keys, id, leaseTime];
     const workerData = { pulse: this.#pulse, interval, ioredis, target, command };
     this.#thread = new Worker(THREAD, { eval: true, execArgv: [], workerData });
-    this.#thread.on('error', (error) => logger.warn(`leases will lapse if a processor blocks: ${error.message}`));
+    this.#thread.on('error', (error) => warn(error.message));
     this.#thread.unref();
   }
 
@@ -50,6 +55,6 @@ export class LeaseRenewer {
   }
 
   async stop(): Promise<void> {
-    await this.#thread.terminate();
+    await this.#thread?.terminate();
   }
 }

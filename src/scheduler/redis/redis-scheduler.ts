@@ -21,7 +21,7 @@ import { NO_LIMITS } from '../queue-scheduler.js';
 import { CrawlStore, type Snapshot, withStore } from './crawl-store.js';
 import { Poller } from './poller.js';
 import { DEFAULT_LEASE_TIME, RedisWorker } from './redis-worker.js';
-import { retryFailures, revisitCutPages } from './requeue.js';
+import { requeueRedirected, retryFailures, revisitCutPages } from './requeue.js';
 
 const SHORTEST_LEASE_TIME = 500;
 
@@ -101,6 +101,19 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     this.#session?.worker.delayHost(host, pace);
   }
 
+  linksPushed(request: Request): void {
+    // The poll for the thread's next request takes it along.
+    this.#current().worker.channel.defer(['linksPushed', request.key]);
+  }
+
+  noteRedirect(request: Request, target: string): Promise<number> {
+    return this.#current().worker.channel.ask(['noteRedirect', request.key, target]);
+  }
+
+  async requeueRedirected(target: string): Promise<void> {
+    await requeueRedirected(this.#current().worker.channel, target);
+  }
+
   claim(request: Request, identity?: string): Promise<string | undefined> {
     return this.#current().worker.claim(request, finalKeyOf(request, this.fingerprint), identityKeyOf(identity));
   }
@@ -111,8 +124,8 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
 
   async inspect(maxFailures: number): Promise<CrawlState> {
     const { worker } = this.#current();
-    const { counters, failures } = await worker.snapshot(maxFailures);
-    return { run: (await worker.joined).run, counters, failures };
+    const { counters, failures, redirected } = await worker.snapshot(maxFailures);
+    return { run: (await worker.joined).run, counters, failures, redirected };
   }
 
   /** Leaves the crawl and disconnects. A Spider calls it; so must code that calls `push` or `poll` itself. */

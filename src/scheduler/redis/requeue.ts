@@ -33,9 +33,23 @@ export async function revisitCutPages(channel: Channel, fingerprint: Fingerprint
   }
 }
 
-/** Queues the requests that had failed when the `sequence` counter stood at `upTo`, and says how many there were. */
+/** Queues the requests that were led to `target` again, by default all that are listed, and says how many there were. */
+export async function requeueRedirected(channel: Channel, target = 'listed'): Promise<number> {
+  for (let [total, from] = [0, `[${target} `]; ;) {
+    const [queued, last] = await channel.ask<[number, string?]>([
+      'requeueRedirected',
+      from,
+      `(${target}!`,
+      RETRIES_AT_ONCE,
+    ]);
+    if (last === undefined) return total;
+    [total, from] = [total + queued, `(${last}`];
+  }
+}
+
+/** Queues the listed redirects, and what had failed when the `sequence` counter stood at `upTo`. Says how many. */
 export async function retryFailures(channel: Channel, upTo: number): Promise<number> {
-  for (let total = 0; ;) {
+  for (let total = await requeueRedirected(channel); ;) {
     const retried = await channel.ask<number>(['retry', upTo, RETRIES_AT_ONCE]);
     total += retried;
     if (retried < RETRIES_AT_ONCE) return total;

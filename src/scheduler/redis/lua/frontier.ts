@@ -1,7 +1,5 @@
 /** What frontier.ts and pending-requests.ts are in memory: how a page is seen, lowered, delivered once, revisited or failed. */
 export const FRONTIER = /* lua */ `
-local function isShallower(depth, least) return depth < least and rule.hasLimit end
-
 -- resetDuplicateCheck drops every mark at once, so a pending request's is made again when it is needed.
 local function markOf(key)
   local mark = marks.get(key)
@@ -28,7 +26,7 @@ local function countOut(entry, amount)
 end
 
 -- Queues a request that is not pending, at the depth in its mark. request has a priority, a host and data.
-local function queue(key, mark, request, revisit)
+local function queue(key, mark, request, revisit, revisitTier)
   if mark.failed then
     if not mark.delivered then revisit = false end
     countFailure(failures.get(key).code, -1)
@@ -38,7 +36,7 @@ local function queue(key, mark, request, revisit)
   mark.failed, mark.pending = false, true
   marks.set(key, mark)
   local entry = {
-    key = key, tier = revisit and REVISIT or ORDINARY, sequence = count('sequence') * rule.direction,
+    key = key, tier = revisit and (revisitTier or REVISIT) or ORDINARY, sequence = count('sequence') * rule.direction,
     depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0,
     host = request.firstHost or request.host, data = request.data, hop = false, firstHost = false,
   }
@@ -70,10 +68,11 @@ local function accept(key, depth, request)
   if not mark then
     count('total')
     queue(key, { depth = depth }, request, false)
-  elseif isShallower(depth, mark.depth) then
+  elseif depth < mark.depth and rule.hasLimit then
     lower(key, mark, depth)
     if mark.followed and not mark.pending then queue(key, mark, request, true) end
   else
+    if depth < mark.depth and mark.pending and not leases.get(key) then lower(key, mark, depth) end
     return false
   end
   return true
@@ -110,9 +109,11 @@ local function claim(key, lease, finalKey, identity)
   return true
 end
 
--- Gives back all that a request holds while it is out: its host's slot, its claim and its share of maxPages.
-local function endLease(key, lease)
-  if lease.host then releaseSlot(lease.host) end
+-- Gives back all that a request holds while it is out: its host's slot and level, its claim and its share of maxPages.
+local function endLease(key, lease, keepsRedirect)
+  if lease.isRedirected and not keepsRedirect then dropRedirect(key) end
+  if lease.host then releaseSlot(lease) end
+  closeLevel(lease, lease.openHost)
   if lease.finalKey and claims.get(lease.finalKey) == key then claims.set(lease.finalKey, false) end
   leases.set(key, false)
   local entry = entries.get(key)
@@ -128,6 +129,7 @@ end
 
 local function remove(entry, mark)
   releaseIdentity(entry)
+  closeLevel(entry, entry.host)
   countLeft(entry, -1)
   entries.set(entry.key, false)
   mark.pending = false
@@ -149,8 +151,8 @@ end
 local function reachByRedirect(key, depth, delivers)
   local mark = markOf(key)
   if not mark then return marks.set(key, { depth = depth, followed = true }) end
-  if isShallower(mark.depth, depth) then return end
-  if isShallower(depth, mark.depth) then lower(key, mark, depth) end
+  if rule.hasLimit and mark.depth < depth then return end
+  if depth < mark.depth and (rule.hasLimit or not mark.delivered) then lower(key, mark, depth) end
   mark.followed = true
   marks.set(key, mark)
   local entry = mark.pending and not leases.get(key) and entries.get(key)
@@ -172,7 +174,7 @@ local cutNow = {}
 
 -- links is 'none' if they were not pushed, 'cut' if one was beyond the limit, and otherwise 'all'.
 local function acknowledge(key, lease, result, links, reason, failure)
-  local entry, mark, finalKey = endLease(key, lease), markOf(key), lease.finalKey or key
+  local entry, mark, finalKey = endLease(key, lease, result ~= 'failed'), markOf(key), lease.finalKey or key
   if result == 'delivered' and entry.identity then marks.set(entry.identity, { depth = 0, delivered = true }) end
   remove(entry, mark)
   if links ~= 'none' then
@@ -180,20 +182,46 @@ local function acknowledge(key, lease, result, links, reason, failure)
     mark.followed, mark.cut = true, links == 'cut'
   end
 
+  local redirect, counted = lease.isRedirected and redirects.get(key), nil
   if result == 'failed' then fail(entry, mark, reason, failure)
-  elseif result == 'skipped' then count('skipped:' .. reason)
-  elseif entry.revisit then count('revisits')
-  elseif result == 'followed' then count(lease.isCopy and 'skipped:copy' or 'skipped:duplicate') end
+  elseif result == 'skipped' then counted = 'skipped:' .. reason
+  elseif entry.revisit then counted = 'revisits'
+  elseif result == 'followed' then
+    counted = 'skipped:' .. (lease.isCopy and 'copy' or redirect and redirect.isListed and 'redirected' or 'duplicate')
+  end
+  if counted then count(counted) end
+  if redirect then
+    redirect.counted = counted
+    redirects.set(key, redirect)
+  end
 
   if finalKey ~= key and result ~= 'failed' then reachByRedirect(finalKey, entry.depth, result == 'delivered') end
   if result == 'delivered' then deliver(finalKey) end
-  if mark.followed and mark.depth < entry.depth then queue(key, mark, entry, true) end
+  if rule.hasLimit and mark.followed and mark.depth < entry.depth then queue(key, mark, entry, true) end
+end
+
+-- Queues the ended requests of a range of REDIRECT_TARGETS again. Returns how many, and the last member that it read.
+local function requeueRedirected(from, to, most)
+  local members, queued = call('ZRANGEBYLEX', REDIRECT_TARGETS, from, to, 'LIMIT', 0, most), 0
+  for _, member in ipairs(members) do
+    local key = member:sub(-KEY_BYTES)
+    local mark, redirect = markOf(key), redirects.get(key)
+    if not mark.pending then
+      dropRedirect(key)
+      if redirect.counted then count(redirect.counted, -1) end
+      queue(key, mark, redirect, redirect.revisit)
+      queued = queued + 1
+    end
+  end
+  return { queued, members[#members] }
 end
 
 local function forget()
   marks.clear()
   failures.clear()
-  call('UNLINK', FAILED, CUT, CUT_TAIL)
+  redirects.clear()
+  counters.set('redirected', 0)
+  call('UNLINK', FAILED, CUT, CUT_TAIL, REDIRECT_TARGETS)
   counters.write()
   for _, name in ipairs(call('HKEYS', COUNTERS)) do
     if name:find('^failed') then counters.set(name, 0) end

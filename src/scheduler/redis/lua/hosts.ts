@@ -6,10 +6,13 @@ export const HOSTS = /* lua */ `
 local PUT_BACK, ORDINARY, REVISIT = 0, 1, 2
 local RANK_BYTES, KEY_BYTES = 15, 24
 local arrivals, touched = {}, {}
+-- Hosts of which this worker has its share, while it is looking for others.
+local setAside = {}
 
 -- A double's bits sort as it does once the sign is flipped, and all the rest too if it is negative.
 local function rankOf(entry)
-  local score = entry.revisit and entry.depth or entry.depth * rule.depthPriority - entry.priority
+  local score = entry.revisit and entry.tier ~= ORDINARY and entry.depth
+    or entry.depth * rule.depthPriority - entry.priority
   local high, low = struct.unpack('>I4I4', struct.pack('>d', score))
   if score < 0 then high, low = 0xffffffff - high, 0xffffffff - low else high = high % 0x80000000 + 0x80000000 end
   return struct.pack('>BI4I4I6', entry.tier, high, low, 2 ^ 47 + entry.sequence)
@@ -31,6 +34,33 @@ local function touch(name)
   local host = touched[name] or hosts.get(name) or { inFlight = 0, nextAt = 0, owedUntil = 0 }
   touched[name] = host
   return host
+end
+
+-- Adds to one of a host's tables of counts, openLevels or flightsOf, which is absent when it is empty.
+local function addTo(host, field, name, amount)
+  local counts = host[field] or {}
+  local sum = (counts[name] or 0) + amount
+  counts[name] = sum > 0 and sum or nil
+  host[field] = next(counts) and counts
+end
+
+-- holder is a lease or a delayed entry.
+local function openLevel(holder, name, depth)
+  holder.openLevel = depth
+  addTo(touch(name), 'openLevels', tostring(depth), 1)
+end
+
+local function closeLevel(holder, name)
+  if holder.openLevel then addTo(touch(name), 'openLevels', tostring(holder.openLevel), -1) end
+  holder.openLevel = false
+end
+
+local function isHeldBack(host, key)
+  local entry = host.openLevels and entries.get(key)
+  if not entry or entry.tier ~= ORDINARY then return false end
+  for level in pairs(host.openLevels) do
+    if tonumber(level) <= entry.depth - 2 then return true end
+  end
 end
 
 local function enqueue(entry, delay)
@@ -62,6 +92,17 @@ local function paceOf(name)
   return gap, slots
 end
 
+local workerCount
+
+-- A host's slots for all workers, and for this one. With no host concurrency set, they have one worker's threads
+-- between them, in equal shares. A lone worker is bound by its threads as it is, and may lease beyond them.
+local function slotsOf(name)
+  local _, slots = paceOf(name)
+  workerCount = workerCount or call('ZCARD', WORKERS)
+  if limits.hostConcurrency < math.huge or workerCount <= 1 then return slots, slots end
+  return math.min(slots, limits.threads), math.ceil(limits.threads / workerCount)
+end
+
 local function setPace(name, gap, concurrency)
   local asked = paces.get(name) or {}
   for id in pairs(asked) do
@@ -79,8 +120,10 @@ local function owe(name, pause)
   host.owedUntil, host.nextAt = math.max(host.owedUntil, now + pause), math.max(host.nextAt, now + pause)
 end
 
-local function releaseSlot(name, sentAgo)
+local function releaseSlot(lease, sentAgo)
+  local name = lease.host
   local host = touch(name)
+  addTo(host, 'flightsOf', lease.worker, -1)
   host.inFlight = host.inFlight - 1
   if not sentAgo then
     host.owedUntil = host.nextAt
@@ -92,23 +135,25 @@ local function releaseSlot(name, sentAgo)
   end
 end
 
--- Files each host that has changed: as resting, as ready, as busy, or as gone.
+-- Files each host that has changed: as resting, as ready, as busy or held back, or as gone.
 local function settleHosts()
   writeArrivals()
   for name, host in pairs(touched) do
     local filed
     if host.nextAt > 0 then
       call('ZADD', RESTING, host.nextAt, name)
-    elseif host.inFlight < select(2, paceOf(name)) then
+    elseif host.inFlight < slotsOf(name) and not setAside[name] then
       local head = headsOf(name, '1')[1]
-      filed = head and head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
+      if head and not isHeldBack(host, head:sub(-KEY_BYTES)) then
+        filed = head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
+      end
     end
     if filed ~= host.filed then
       if host.filed then call('ZREM', READY, host.filed) end
       if filed then call('ZADD', READY, '0', filed) end
       host.filed = filed
     end
-    hosts.set(name, (filed or host.nextAt > 0 or host.inFlight > 0) and host)
+    hosts.set(name, (filed or host.nextAt > 0 or host.inFlight > 0 or host.openLevels) and host or false)
   end
   touched = {}
 end
@@ -120,7 +165,12 @@ local function popDue(key)
 end
 
 local function wakeHosts()
-  for _, key in ipairs(popDue(DELAYED)) do enqueue(entries.get(key)) end
+  for _, key in ipairs(popDue(DELAYED)) do
+    local entry = entries.get(key)
+    if entry.openLevel then entries.set(key, entry) end
+    closeLevel(entry, entry.host)
+    enqueue(entry)
+  end
   for _, name in ipairs(popDue(RESTING)) do
     local host = touch(name)
     host.nextAt, host.owedUntil = 0, 0

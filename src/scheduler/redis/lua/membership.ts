@@ -2,18 +2,24 @@ import { RedisScript } from '../../../storage/redis.js';
 import { FORMAT } from '../keys.js';
 import { PRELUDE } from './prelude.js';
 
-/** Reads a crawl and changes nothing. ARGV: the most failures to list. */
+/** Reads a crawl and changes nothing. ARGV: the most failures, and redirected requests, to list. */
 export const INSPECT = new RedisScript(/* lua */ `${PRELUDE}
-local failures = {}
+local failures, redirected = {}, {}
 if (tonumber(call('HGET', CRAWL, 'format')) or math.huge) <= ${FORMAT} and ARGV[1] ~= '0' then
   for i, key in ipairs(call('ZRANGE', FAILED, 0, ARGV[1] - 1)) do
     local f = cmsgpack.unpack(call('HGET', FAILURES, key))
     failures[i] = { f.failure, f.code, f.depth, f.failure == '' and f.data or '' }
   end
+  for i, member in ipairs(call('ZRANGEBYLEX', REDIRECT_TARGETS, '[listed ', '(listed!', 'LIMIT', 0, ARGV[1])) do
+    local r = cmsgpack.unpack(call('HGET', REDIRECTS, member:sub(#'listed ' + 1)))
+    redirected[i] = { r.data, r.target }
+  end
 end
 local live = call('ZRANGEBYSCORE', WORKERS, '(' .. now, '+inf', 'WITHSCORES')
-return { call('HGETALL', CRAWL), call('HGETALL', COUNTERS), live, failures }
+return { call('HGETALL', CRAWL), call('HGETALL', COUNTERS), live, failures, redirected }
 `);
+
+export const READ_CHECKPOINTS = new RedisScript(/* lua */ `${PRELUDE}return call('HGETALL', CHECKPOINTS)`);
 
 /** The memory settings of the node that holds the keys. INFO works where CONFIG is turned off. */
 export const MEMORY_INFO = new RedisScript(/* lua */ `

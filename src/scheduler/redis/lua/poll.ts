@@ -18,7 +18,10 @@ local function takeFrom(name, most, taken, mode)
   local gap, slots = paceOf(name)
   if mode == 'ahead' and (gap > 0 or slots < math.huge) then return 'paced' end
   local host, keys, gone, stop = touch(name), {}, {}, nil
-  most = math.ceil(math.min(slots - host.inFlight, gap > 0 and 1 or most, most))
+  local allSlots, share = slotsOf(name)
+  share = share - (host.flightsOf and host.flightsOf[worker] or 0)
+  setAside[name] = share <= 0 or nil
+  most = math.ceil(math.min(allSlots - host.inFlight, share, gap > 0 and 1 or most, most))
   local places = most > 0 and headsOf(name, most) or {}
   for i, place in ipairs(places) do keys[i] = place:sub(-KEY_BYTES) end
   entries.load(keys)
@@ -30,6 +33,7 @@ local function takeFrom(name, most, taken, mode)
       stop = 'limit'
       break
     end
+    if isHeldBack(host, key) then break end
     local isSuspect = entry.deaths >= DEATHS_TO_BE_SUSPECT
     if isSuspect and not (mode == 'first' and #taken == 0) then stop = 'suspect' break end
     gone[i] = places[i]
@@ -40,7 +44,10 @@ local function takeFrom(name, most, taken, mode)
       host.inFlight = host.inFlight + 1
       if gap > 0 then host.nextAt = now + gap end
       countOut(entry, 1)
-      leases.set(key, { worker = worker, host = name, finalKey = false })
+      addTo(host, 'flightsOf', worker, 1)
+      local lease = { worker = worker, host = name, finalKey = false, polledAt = math.floor(now), openHost = name }
+      if opensLevels then openLevel(lease, name, entry.depth) end
+      leases.set(key, lease)
       taken[#taken + 1] = key .. (entry.revisit and 'r' or 'o') .. entry.depth .. (entry.hop or entry.data)
       if isSuspect then stop = 'alone' break end
     end
@@ -58,6 +65,8 @@ local function take(wanted, mode)
     if not name then break end
     stop = takeFrom(name, isOnly and wanted - #taken or 1, taken, mode)
   end
+  for name in pairs(setAside) do touch(name) end
+  setAside = {}
   return taken, stop
 end
 

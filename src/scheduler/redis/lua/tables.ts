@@ -92,34 +92,42 @@ end)
 
 -- A request that is queued or out. data is its JSON as it was accepted, and hop as it was last put back.
 -- host is the one that it goes to next, and firstHost that of data, if it has been redirected from there.
+-- polledAt and openLevel are as in entry.ts, and are in the lease while the request is out.
 local entries = hashTable(REQUESTS, function(text, key)
-  local tier, sequence, depth, priority, revisit, deaths, host, data, hop, firstHost, identity = unpacked(text)
+  local tier, sequence, depth, priority, revisit, deaths, host, data, hop, firstHost, identity, polledAt, openLevel =
+    unpacked(text)
   return {
     key = key, tier = tier, sequence = sequence, depth = depth, priority = priority, revisit = revisit,
-    deaths = deaths, host = host, data = data, hop = hop, firstHost = firstHost, identity = identity,
+    deaths = deaths, host = host, data = data, hop = hop, firstHost = firstHost, identity = identity, polledAt = polledAt,
+    openLevel = openLevel,
   }
 end, function(e)
   return pack(e.tier, e.sequence, e.depth, e.priority, e.revisit, e.deaths, e.host, e.data, e.hop, e.firstHost,
-    e.identity or false)
+    e.identity or false, e.polledAt or false, e.openLevel or false)
 end)
 
 -- host is false once the host's slot has been given back, and finalKey until the request asks to deliver a page.
 local leases = hashTable(LEASES, function(text)
-  local worker, host, finalKey, claimedAt, isCopy = unpacked(text)
-  return { worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt, isCopy = isCopy }
+  local worker, host, finalKey, claimedAt, isCopy, polledAt, openLevel, openHost, isRedirected = unpacked(text)
+  return {
+    worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt, isCopy = isCopy, polledAt = polledAt,
+    openLevel = openLevel, openHost = openHost, isRedirected = isRedirected,
+  }
 end, function(lease)
-  return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0, lease.isCopy or false)
+  return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0, lease.isCopy or false,
+    lease.polledAt or false, lease.openLevel or false, lease.openHost or false, lease.isRedirected or false)
 end)
 
 local function record(text) return (unpacked(text)) end
 local hosts = hashTable(HOSTS, record, pack)
 local paces = hashTable(PACES, record, pack)
 local failures = hashTable(FAILURES, record, pack)
+local redirects = hashTable(REDIRECTS, record, pack)
 
 local function countOf(name) return counters.get(name) or 0 end
 local count = counters.add
 
 local function writeTables()
-  for _, t in ipairs({ crawl, counters, claims, marks, entries, leases, hosts, paces, failures }) do t.write() end
+  for _, t in ipairs({ crawl, counters, claims, marks, entries, leases, hosts, paces, failures, redirects }) do t.write() end
 end
 `;

@@ -1,8 +1,10 @@
 import { RedisScript } from '../../../storage/redis.js';
+import { LONGEST_HOLD_FOR_RETRY } from '../../depth.js';
 import { FRONTIER } from './frontier.js';
 import { HOSTS } from './hosts.js';
 import { POLL } from './poll.js';
 import { PRELUDE } from './prelude.js';
+import { REDIRECTS } from './redirects.js';
 import { TABLES } from './tables.js';
 import { WORKERS } from './workers.js';
 
@@ -13,7 +15,7 @@ local limits = {
   maxPages = tonumber(ARGV[8]),
 }
 local cookiesSeen, mayPoll, roomAhead = tonumber(ARGV[9]), ARGV[10] == '1', tonumber(ARGV[11])
-local args = cjson.decode(ARGV[12])
+local reportsLinks, args = ARGV[12] == '1', cjson.decode(ARGV[13])
 
 crawl.load({ 'stamp', 'options', 'resets', 'out', 'revisitsOut', 'heardAt', 'cookieVersion', 'feeder' })
 if crawl.get('stamp') ~= stamp then return { crawl.get('stamp') and 'replaced' or 'gone' } end
@@ -21,7 +23,9 @@ local options = cjson.decode(crawl.get('options'))
 local rule = {
   hasLimit = options.levelLimit ~= cjson.null, depthPriority = options.depthPriority,
   direction = options.order == 'lifo' and -1 or 1,
+  isBreadthFirst = options.depthPriority > 0 or (options.depthPriority == 0 and options.order == 'fifo'),
 }
+local opensLevels = reportsLinks and rule.isBreadthFirst
 `;
 
 /** Each operation is its number of arguments and a function, whose result, if it has one, joins the answers. */
@@ -54,10 +58,21 @@ local operations = {
   release = { 2, function(key, sentAgo)
     local lease = ownLease(key)
     if not (lease and lease.host) then return end
-    releaseSlot(lease.host, tonumber(sentAgo))
+    releaseSlot(lease, tonumber(sentAgo))
     lease.host = false
     leases.set(key, lease)
   end },
+  linksPushed = { 1, function(key)
+    local lease = ownLease(key)
+    if not (lease and lease.openLevel) then return end
+    closeLevel(lease, lease.openHost)
+    leases.set(key, lease)
+  end },
+  noteRedirect = { 2, function(key, target)
+    local lease = ownLease(key)
+    return lease and noteRedirect(key, lease, target) or 0
+  end },
+  requeueRedirected = { 3, requeueRedirected },
   pace = { 3, function(host, gap, concurrency) setPace(host, tonumber(gap), tonumber(concurrency)) end },
   pause = { 2, function(host, pause) owe(host, tonumber(pause)) end },
   putBack = { 5, function(key, delay, priority, host, hop)
@@ -66,7 +81,11 @@ local operations = {
     local entry = endLease(key, lease)
     if host ~= entry.host then entry.firstHost = entry.firstHost or entry.host end
     entry.priority, entry.host, entry.hop = tonumber(priority), host, hop
-    putBack(entry, tonumber(delay))
+    entry.polledAt, delay = entry.polledAt or lease.polledAt, tonumber(delay)
+    putBack(entry, delay)
+    if opensLevels and delay > 0 and now + delay - entry.polledAt <= ${LONGEST_HOLD_FOR_RETRY} then
+      openLevel(entry, host, entry.depth)
+    end
   end },
   claim = { 3, function(key, ...)
     local lease = ownLease(key)
@@ -114,7 +133,7 @@ local operations = {
     if not (mark and mark.cut) then return end
     mark.cut = false
     marks.set(key, mark)
-    if not mark.pending then queue(key, mark, requestOf(...), true) end
+    if not mark.pending then queue(key, mark, requestOf(...), true, rule.isBreadthFirst and ORDINARY) end
   end },
   deepened = { 1, function(sha)
     if crawl.get('toDeepen') == 0 or redis.sha1hex(call('LINDEX', CUT, 0)) ~= sha then return end
@@ -157,7 +176,7 @@ counters.load({ 'left', 'revisitsLeft', 'pages', 'total', 'sequence', 'duplicate
 dismissTheDead()
 
 -- What the common operations will read is fetched with one command a hash.
-local starts, keysOf, at = {}, { push = {}, claim = {}, ack = {} }, 1
+local starts, keysOf, at = {}, { push = {}, claim = {}, ack = {}, linksPushed = {} }, 1
 while args[at] do
   local keys = keysOf[args[at]]
   if keys then keys[#keys + 1] = args[at + 1] end
@@ -166,6 +185,7 @@ while args[at] do
 end
 marks.load(keysOf.push)
 entries.load(keysOf.ack)
+leases.load(keysOf.linksPushed)
 for _, hash in ipairs({ leases, marks, claims }) do
   hash.load(keysOf.claim)
   hash.load(keysOf.ack)
@@ -200,5 +220,5 @@ return reply
 
 /** Everything that a worker has done since its last call, as one atomic step. See `Channel` for the arguments. */
 export const WORK = new RedisScript(
-  [PRELUDE, TABLES, HEADER, HOSTS, FRONTIER, WORKERS, POLL, OPERATIONS, MAIN].join(''),
+  [PRELUDE, TABLES, HEADER, HOSTS, REDIRECTS, FRONTIER, WORKERS, POLL, OPERATIONS, MAIN].join(''),
 );

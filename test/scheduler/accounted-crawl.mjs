@@ -1,0 +1,40 @@
+// The crawl of accounted.test.ts. As a program, it prints its statistics or its error: accounted-crawl.mjs <options as JSON>
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import {
+  createLogger,
+  FileCacheQueueScheduler,
+  JsonLinesPipeline,
+  RedisPipeline,
+  RedisScheduler,
+  Site,
+  Spider,
+  SqlPipeline,
+} from 'silkline';
+
+export function accountedSpider({ url, threads }) {
+  const site = Site.me().setRetrySleepTime(5).setMaxRedirects(6);
+  const process = (page) => {
+    if (page.getRawText() === 'broken') throw new Error('cannot read it');
+    const { pathname, search } = new URL(page.getUrl().get());
+    page.addItem({ path: pathname + search });
+    page.addTargetRequests(page.getHtml().links().all());
+  };
+  return Spider.create({ getSite: () => site, process })
+    .setLogger(createLogger({ level: 'silent' }))
+    .thread(threads)
+    .addUrl(url);
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const { dir, redis, scheduler, ...options } = JSON.parse(process.argv[2]);
+  const spider = accountedSpider(options)
+    .setScheduler(
+      redis
+        ? new RedisScheduler(redis.url, { ...scheduler, name: redis.name, leaseTime: 1000 })
+        : new FileCacheQueueScheduler(join(dir, 'state'), scheduler),
+    )
+    .addPipeline(new SqlPipeline({ url: `sqlite:${join(dir, 'items.db')}`, table: 'items' }))
+    .addPipeline(redis ? new RedisPipeline(redis) : new JsonLinesPipeline(join(dir, 'items.jsonl')));
+  console.log(JSON.stringify(await spider.run().catch(({ code, stack }) => ({ code, stack }))));
+}
