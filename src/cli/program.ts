@@ -111,6 +111,24 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
     .addHelpText('after', examples('report state', 'report redis://localhost:6379 --name shop -o shop.html'))
     .action(async (state, flags) => (await import('./commands/report.js')).report(state, flags, terminal));
 
+  program
+    .command('changes')
+    .summary('show what the latest crawl changed in a table')
+    .description('Shows the rows that the latest crawl with --track-changes found new, changed, gone or back again.')
+    .argument('<target>', 'the database that was given to -o')
+    .option('--table <name>', 'the SQL table (default: items)', nonEmpty)
+    .option(
+      '--since <time>',
+      'every crawl that began since then: 2026-03-01, 2026-03-01T06:00Z, or an age such as 7d',
+      nonEmpty,
+    )
+    .option('--json', 'print a line of { change, key, before, after } for each')
+    .addHelpText(
+      'after',
+      examples('changes site.db', 'changes postgres://localhost/shop --table products --since 7d --json'),
+    )
+    .action(async (target, flags) => (await import('./commands/changes.js')).changes(target, flags));
+
   const shell = program
     .command('shell')
     .summary('try selectors on a page')

@@ -10,6 +10,8 @@ export interface PageRef {
   readonly key: string;
   /** The final URL. */
   readonly url: string;
+  /** Its items were held back on purpose, so their absence is no sign that the site has dropped them. */
+  isPassedOver?: boolean;
 }
 
 /** What a model adds to an item: the name of its class, and its `key()`. */

@@ -48,6 +48,14 @@ export interface CrawlCounts {
   depthMax: number;
 }
 
+/** What a run did to the rows of a table. A row that was gone and is back counts as new. */
+export interface ChangeCounts {
+  new: number;
+  changed: number;
+  same: number;
+  gone: number;
+}
+
 /** What `spider.run()` resolves to. */
 export interface Stats extends CrawlCounts {
   closeReason: CloseReason;
@@ -61,6 +69,8 @@ export interface Stats extends CrawlCounts {
   alreadyComplete: boolean;
   /** Milliseconds that this process ran. */
   elapsed: number;
+  /** Present if a `SqlPipeline` has `trackChanges`. */
+  changes?: ChangeCounts;
 }
 
 export function addCount(counters: Map<string, number>, name: string, amount = 1): void {

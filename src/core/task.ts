@@ -4,6 +4,7 @@ import { createLogger, type Logger } from './logger.js';
 import { UsageError } from './errors.js';
 import type { Page } from './page.js';
 import { Request } from './request.js';
+import type { ResultItems } from './result-items.js';
 import type { Pace } from './scheduling.js';
 import { Site } from './site.js';
 
@@ -27,6 +28,17 @@ export function newRun(state: Run['state']): Run {
   return { id: randomUUID(), startedAt: Date.now(), state, resumed: false, startsOver: false };
 }
 
+/** What a check-only fetch found. */
+export interface PageCheck {
+  /**
+   * `read`: the processor has seen the page. `missing`: it answered 404 or 410. `moved`: it redirects for good.
+   * `offsite`: it is out of the crawl's scope, and was not fetched. `unknown`: anything else, such as a failure.
+   */
+  result: 'read' | 'missing' | 'moved' | 'offsite' | 'unknown';
+  /** What the processor made of the page, or of the one that it has moved to. No pipeline has seen them. */
+  items: ResultItems[];
+}
+
 /** What a running crawl does for a component. */
 export interface TaskServices {
   fetch(request: Request): Promise<Page>;
@@ -40,6 +52,7 @@ interface SharedByTasks {
   cookies: CookieJar;
   run: Run;
   carriesLogin?: boolean;
+  checkPages?: Task['checkPages'];
 }
 
 /** What every component is told about the crawl that calls it. Build one by hand to test a component alone. */
@@ -68,6 +81,20 @@ export class Task {
   /** Asks for room on a host: its name, with any port that is not the default. The strictest of all that is asked holds. */
   delayHost(host: string, pace: Pace): void {
     this.#services?.delayHost(host, pace);
+  }
+
+  /**
+   * For a pipeline's `finish`: fetches and processes pages for a check only. They pass all of the middleware and keep
+   * each host's pace, but give no items to the pipelines, follow no links and are not counted in the statistics.
+   * Resolves to a result for each request, or to undefined if the crawl was stopped first.
+   */
+  async checkPages(requests: readonly Request[]): Promise<PageCheck[] | undefined> {
+    return this.#shared.checkPages?.(requests) ?? requests.map(() => ({ result: 'unknown', items: [] }));
+  }
+
+  /** Called by the crawl once its queue has drained. */
+  setPageChecker(checkPages: Task['checkPages']): void {
+    this.#shared.checkPages = checkPages;
   }
 
   /** The crawl's name: `spider.setUUID`, else the Site's domain, else the first start URL's host. */

@@ -5,6 +5,7 @@ import { type Expectations, FieldWatch, missedIn } from './commit/expectations.j
 import { Outage } from './commit/outage.js';
 import { Chain, type ChainParts, type MiddlewareLists } from './chain.js';
 import { HostPaces } from './host-paces.js';
+import { PageChecks } from './page-checks.js';
 import type { Processing } from './process-page.js';
 import { Outputs } from './commit/outputs.js';
 import { StallWatch } from './commit/stalls.js';
@@ -30,6 +31,8 @@ export interface CrawlPlan {
   task: Task;
   limits: CrawlLimits;
   scheduler: AcknowledgingScheduler;
+  /** Makes an empty queue in memory, for check-only fetches. */
+  newQueue?: () => AcknowledgingScheduler;
   processing: Processing;
   middlewareFor: (scope: Scope) => MiddlewareLists;
   downloaderFor: ChainParts['downloaderFor'];
@@ -110,11 +113,15 @@ export class Crawl {
     task.setRun(run);
     const { scope, origins } = this.#fixScope(run.startsOver ? undefined : checkpoints[START_ORIGINS]);
     const counters = new CounterBuffer();
+    const checks = new PageChecks(this.plan.newQueue!);
     const chain = (this.#chain = new Chain({
       task,
       downloaderFor,
       middleware: this.plan.middlewareFor(scope),
-      paces: new HostPaces((host, pace) => scheduler.delayHost(host, pace)),
+      paces: new HostPaces((host, pace) => {
+        scheduler.delayHost(host, pace);
+        checks.delayHost(host, pace);
+      }),
       onDownload: (page, took) => counters.countDownload(page, took),
     }));
     await this.#outputs.open(checkpoints);
@@ -142,7 +149,9 @@ export class Crawl {
     };
     const reason = await this.loop.run({ ...parts, walls, onLinksPushed });
     const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
+    task.setPageChecker((requests) => checks.check(requests, { parts, limits, origins, stopping: this.loop.stopping }));
     if (!this.loop.failure) await committer.finish(stats);
+    stats.elapsed = performance.now() - startedAt;
     for (const sentence of stats.missed) task.getLogger().error(sentence);
     return stats;
   }

@@ -16,7 +16,7 @@ import { finalError } from './retries.js';
 
 export interface DeliveryParts {
   scheduler: AcknowledgingScheduler;
-  outputs: Outputs;
+  outputs: Pick<Outputs, 'process'>;
   scope: Scope;
   counters: CounterBuffer;
   task: Task;

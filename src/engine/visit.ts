@@ -15,7 +15,7 @@ import { beforeRedirects, finalError, retryOf, statusError } from './retries.js'
 import type { Walls } from './walls.js';
 
 export interface VisitParts extends DeliveryParts {
-  chain: Chain;
+  chain: Pick<Chain, 'send'>;
   processing: Processing;
   reporter: Reporter;
   walls: Walls;

@@ -28,20 +28,31 @@ export async function addOutputs(spider: Spider, flags: CrawlFlags): Promise<voi
   const targets = [...new Set(given.map((target) => (target === '-' ? STDOUT : target)))];
   const kinds = targets.map(kindOf);
   if (!kinds.includes('sql') && !kinds.includes('sqlite')) {
-    refuse(flags, ['table', 'key', 'seenTimes'], 'needs a database for -o, such as items.db');
+    refuse(flags, ['table', 'key', 'seenTimes', 'trackChanges'], 'needs a database for -o, such as items.db');
   }
+  if (!flags.trackChanges) refuse(flags, ['maxGone'], 'needs --track-changes');
   if (!flags.output || !kinds.some((kind) => kind === 'csv' || kind === 'jsonl' || kind === 'json')) {
     refuse(flags, ['replace'], 'needs a .jsonl, .json or .csv file for -o; a database or a folder is updated in place');
   }
   for (const target of targets) spider.addPipeline(await pipelineFor(target, flags));
 }
 
-function kindOf(target: string): Kind {
-  const found = KINDS.find(
+/** The URL of the database that a target names; undefined if it names none. */
+export function databaseUrlOf(target: string): string | undefined {
+  const kind = knownKindOf(target);
+  return kind === 'sql' ? target : kind === 'sqlite' ? `sqlite:${target}` : undefined;
+}
+
+function knownKindOf(target: string): Kind | undefined {
+  return KINDS.find(
     ([kind, pattern]) =>
       pattern.test(target) && (kind === 'sql' || kind === 'redis' || !CONNECTION_STRING.test(target)),
-  );
-  if (found) return found[0];
+  )?.[0];
+}
+
+function kindOf(target: string): Kind {
+  const found = knownKindOf(target);
+  if (found) return found;
   if (existsSync(target) && statSync(target).isDirectory()) return 'folder';
   // A connection string may hold a password anywhere after its first word.
   const shown = target.replace(/([:=?@;\s]).*/s, '$1***');
@@ -50,7 +61,7 @@ function kindOf(target: string): Kind {
 }
 
 async function pipelineFor(target: string, flags: CrawlFlags): Promise<Pipeline> {
-  const { replace, table = 'items', key, seenTimes } = flags;
+  const { replace, table = 'items', key, seenTimes, trackChanges, maxGone } = flags;
   const kind = kindOf(target);
   if (kind === 'jsonl') return new JsonLinesPipeline(target, { replace });
   if (kind === 'json') return new JsonArrayPipeline(target, { replace });
@@ -67,6 +78,6 @@ async function pipelineFor(target: string, flags: CrawlFlags): Promise<Pipeline>
     return blaming('-o', () => new RedisPipeline({ url: target }));
   }
   const { SqlPipeline } = await import('../../pipeline/sql/sql-pipeline.js');
-  const url = kind === 'sqlite' ? `sqlite:${target}` : target;
-  return blaming('-o', () => new SqlPipeline({ url, table, key, seenTimes }));
+  const url = databaseUrlOf(target);
+  return blaming('-o', () => new SqlPipeline({ url, table, key, seenTimes, trackChanges, maxGone }));
 }

@@ -2,7 +2,7 @@ import { badField, toJson, toText } from '../json-line.js';
 import type { Column, Dialect, Kind } from './dialects/dialect.js';
 
 /** A nested value, as JSON. */
-class Nested {
+export class Nested {
   constructor(readonly json: string) {}
 }
 
@@ -17,6 +17,10 @@ export function cellOf(value: unknown, field: string): Cell {
   if (value instanceof Uint8Array) return Buffer.from(value);
   const json = toJson(value, field);
   return /^[[{]/.test(json) ? new Nested(json) : (JSON.parse(json) as Cell);
+}
+
+export function jsonOf(cell: Cell, field: string): string {
+  return cell instanceof Nested ? cell.json : toJson(cell, field);
 }
 
 export function textOf(cell: Cell): string {
@@ -44,7 +48,7 @@ function kindOf(cell: NonNullable<Cell>, dialect: Dialect): Kind {
 export function valueFor(cell: Cell, { name, kind }: Column, dialect: Dialect): unknown {
   if (cell === null) return null;
   if (kind === 'text') return dialect.text(typeof cell === 'string' ? cell : textOf(cell));
-  if (kind === 'json') return dialect.json(cell instanceof Nested ? cell.json : toJson(cell, name));
+  if (kind === 'json') return dialect.json(jsonOf(cell, name));
   if (kind === 'bytes') return Buffer.isBuffer(cell) ? cell : Buffer.from(textOf(cell));
   if (cell instanceof Nested)
     return kind === 'array' ? JSON.parse(dialect.json(cell.json), refuseRounded(name)) : cell.json;

@@ -1,14 +1,20 @@
 import { existsSync } from 'node:fs';
 import type { Database } from '../../storage/database.js';
+import type { SqlRow } from '../../storage/driver.js';
 import type { Column, Dialect, OwnKind } from './dialects/dialect.js';
 import { mysql } from './dialects/mysql.js';
 import { postgres } from './dialects/postgres.js';
 import { sqlite } from './dialects/sqlite.js';
-import { Statements } from './statements.js';
+import { type Sql, Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
 
 /** Columns of the pipeline's own, from their names and kinds. */
 export function ownColumns(kinds: Readonly<Record<string, OwnKind>>, keyParts?: number): Column[] {
   return Object.entries(kinds).map(([name, kind]) => ({ name, kind, isOwn: true, keyParts }));
+}
+
+/** A time as it was read from a column of the pipeline's: a Date, or text in UTC. */
+export function timeOf(value: unknown): Date {
+  return value instanceof Date ? value : new Date(String(value).replace(' ', 'T').replace(/Z?$/, 'Z'));
 }
 
 /** Where a table is, or would be: a database, perhaps a schema, and a name. */
@@ -37,6 +43,11 @@ export class Place {
 
   transaction<T>(work: (statements: Statements) => Promise<T>): Promise<T> {
     return this.database.transaction((transaction) => work(new Statements(transaction, this.dialect)));
+  }
+
+  /** Runs one statement, which may read a whole table. */
+  query<Row = SqlRow>(sql: Sql): Promise<Row[]> {
+    return this.transaction((statements) => statements.run<Row>(sql, WHOLE_TABLE_TIMEOUT));
   }
 
   /** The columns of this table or of one beside it; none if it is missing. It creates nothing, not even a SQLite file. */

@@ -53,18 +53,20 @@ function merged(earlier: Row, later: Row): Row {
   return { ...later, fields: [...cells.keys()], cells: [...cells.values()] };
 }
 
-/** Sorts rows into groups by their fields. `groupOf` has each row's group. */
-export function groupsOf(rows: readonly Row[]): { groups: Group[]; groupOf: Group[] } {
-  const groups = new Map<string, Group>();
-  let group: Group | undefined;
+/** Sorts rows into groups by their fields. `groupOf` has the index of each row's group. */
+export function groupsOf(rows: readonly Row[]): { groups: Group[]; groupOf: number[] } {
+  const groups: Group[] = [];
+  const indexes = new Map<string, number>();
+  let at = 0;
   const groupOf = rows.map(({ fields, cells }) => {
-    if (group?.fields.length !== fields.length || group.fields.some((field, index) => field !== fields[index])) {
+    const last = groups[at]?.fields as string[] | undefined;
+    if (last?.length !== fields.length || last.some((field, index) => field !== fields[index])) {
       const id = JSON.stringify(fields);
-      group = groups.get(id) ?? { fields, rows: [] };
-      groups.set(id, group);
+      at = indexes.get(id) ?? groups.push({ fields, rows: [] }) - 1;
+      indexes.set(id, at);
     }
-    group.rows.push(cells);
-    return group;
+    groups[at].rows.push(cells);
+    return at;
   });
-  return { groups: [...groups.values()], groupOf };
+  return { groups, groupOf };
 }

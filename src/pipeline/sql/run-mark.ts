@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { SilklineError } from '../../base/errors.js';
 import type { Logger } from '../../core/logger.js';
+import type { ChangeCounts } from '../../core/stats.js';
 import type { Run } from '../../core/task.js';
 import { DatabaseError } from '../../storage/driver.js';
-import { ownColumns, type Place } from './place.js';
+import type { ChangeLine } from './changes/describe.js';
+import { ownColumns, type Place, timeOf } from './place.js';
 import { type Bind, type Sql, type Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
 
 /** Format 1 is a table alone. Format 2 has the same table, and may have marks and tracked changes beside it. */
@@ -22,6 +24,8 @@ const COLUMNS = ownColumns({
   started_at: 'time',
   commits: 'integer',
   row_count: 'integer',
+  is_tracked: 'integer',
+  lease: 'text',
 });
 
 interface Mark {
@@ -29,7 +33,7 @@ interface Mark {
   format: number;
   token: string;
   commits: number;
-  row_count: number;
+  lease: string | null;
 }
 
 /** What the crawl's state keeps of a table. */
@@ -42,6 +46,8 @@ export interface TableCheckpoint {
   commits: number;
   /** The rows that this writer has added, less those that it removed. */
   added: number;
+  /** Once a run that tracks changes has ended: what its report shows. */
+  changes?: { counts: ChangeCounts; sample: ChangeLine[][] };
 }
 
 /** Keeps count, in the transactions that write a table, of what a run has committed there. */
@@ -70,18 +76,15 @@ export class RunMark {
       if (mark?.token !== earlier.token) throw this.#lacks(`has no mark of this crawl in ${RUNS}`);
       if (mark.commits < earlier.commits) throw this.#lacks('is an older copy, without the latest rows');
     }
-    const { held, expected } = await place.transaction(async (statements) => {
-      // One statement, so that both counts are of the same moment while other workers write.
-      const marked: Sql = (bind) =>
-        mark ? `(SELECT SUM(row_count) FROM ${this.#runs} WHERE ${this.#both(bind)})` : String(earlier!.added);
-      const [counts] = await statements.run(
-        (bind) => `SELECT COUNT(*) AS held, ${marked(bind)} AS expected FROM ${place.name}`,
-        WHOLE_TABLE_TIMEOUT,
-      );
-      return { held: Number(counts.held), expected: Number(counts.expected) };
-    });
+    const marked: Sql = (bind) =>
+      mark ? `(SELECT SUM(row_count) FROM ${this.#runs} WHERE ${this.#both(bind)})` : String(earlier!.added);
+    // One statement, so that both counts are of the same moment while other workers write.
+    const [counts] = await place.query(
+      (bind) => `SELECT COUNT(*) AS held, ${marked(bind)} AS expected FROM ${place.name}`,
+    );
+    const [held, expected] = [Number(counts.held), Number(counts.expected)];
     if (held < expected) throw this.#lacks(`has ${held} rows and should have ${expected}`);
-    Object.assign(this.checkpoint, earlier);
+    if (earlier) Object.assign(this.checkpoint, { commits: earlier.commits, added: earlier.added });
   }
 
   /** Marks the table, which must exist. Unless `isNeeded`, a user who may only write the table goes on without. */
@@ -117,11 +120,30 @@ export class RunMark {
 
   /** Keeps every other marked writer from the table until the transaction ends. */
   async lock(statements: Statements): Promise<void> {
-    await statements.run((bind) => `UPDATE ${this.#runs} SET commits = commits WHERE ${this.where(bind, '')}`);
+    await statements.run((bind) => `UPDATE ${this.#runs} SET commits = commits WHERE ${this.#where(bind, '')}`);
+  }
+
+  /** The commits of every worker so far. */
+  async commitsNow(statements: Statements): Promise<number> {
+    return (await this.#read(statements))?.commits ?? 0;
+  }
+
+  async setTracked(): Promise<void> {
+    await this.place.query((bind) => `UPDATE ${this.#runs} SET is_tracked = 1 WHERE ${this.#where(bind)}`);
+  }
+
+  /** Sets the run's lease if its present value passes the test, and returns whether it did. */
+  swapLease(test: (holder: string | null) => boolean, lease: string | null): Promise<boolean> {
+    return this.place.transaction(async (statements) => {
+      await this.lock(statements);
+      if (!test((await this.#read(statements))?.lease ?? null)) return false;
+      await statements.run((bind) => `UPDATE ${this.#runs} SET lease = ${bind(lease)} WHERE ${this.#where(bind)}`);
+      return true;
+    });
   }
 
   /** The test for a run's row among the marks. */
-  where(bind: Bind, run = this.run.id): string {
+  #where(bind: Bind, run = this.run.id): string {
     return `table_name = ${bind(this.place.bareName)} AND run = ${bind(run)}`;
   }
 
@@ -130,7 +152,7 @@ export class RunMark {
   }
 
   async #read(statements: Statements): Promise<Mark | undefined> {
-    const [mark] = await statements.run<Mark>((bind) => `SELECT * FROM ${this.#runs} WHERE ${this.where(bind)}`);
+    const [mark] = await statements.run<Mark>((bind) => `SELECT * FROM ${this.#runs} WHERE ${this.#where(bind)}`);
     return mark && { ...mark, commits: Number(mark.commits) };
   }
 
@@ -147,7 +169,7 @@ export class RunMark {
     await this.lock(statements);
     const known = await this.#read(statements);
     if (known) return known;
-    const added: Sql = (bind) => `(SELECT row_count FROM ${this.#runs} WHERE ${this.where(bind, '')})`;
+    const added: Sql = (bind) => `(SELECT row_count FROM ${this.#runs} WHERE ${this.#where(bind, '')})`;
     const [{ beyond }] = await statements.run(
       (bind) => `SELECT COUNT(*) - ${added(bind)} AS beyond FROM ${place.name}`,
       WHOLE_TABLE_TIMEOUT,
@@ -170,10 +192,8 @@ export async function marksOf(place: Place, run: string): Promise<Mark[]> {
   const runs = place.beside(RUNS);
   try {
     if ((await place.columnsOf(runs)).length === 0) return [];
-    const marks = await place.transaction((statements) =>
-      statements.run<Mark>(
-        (bind) => `SELECT * FROM ${runs} WHERE table_name = ${bind(place.bareName)} AND run IN ('', ${bind(run)})`,
-      ),
+    const marks = await place.query<Mark>(
+      (bind) => `SELECT * FROM ${runs} WHERE table_name = ${bind(place.bareName)} AND run IN ('', ${bind(run)})`,
     );
     return marks.map((mark) => ({ ...mark, commits: Number(mark.commits) }));
   } catch (error) {
@@ -182,7 +202,19 @@ export async function marksOf(place: Place, run: string): Promise<Mark[]> {
   }
 }
 
-export function checkFormat(place: Place, marks: readonly Mark[]): void {
+/** When the latest run that tracked the table's changes began. */
+export async function latestTrackedRun(place: Place): Promise<Date | undefined> {
+  const marks = await marksOf(place, '');
+  if (marks.length === 0) return undefined;
+  checkFormat(place, marks);
+  const [{ latest }] = await place.query(
+    (bind) =>
+      `SELECT MAX(started_at) AS latest FROM ${place.beside(RUNS)} WHERE table_name = ${bind(place.bareName)} AND is_tracked = 1`,
+  );
+  return latest === null ? undefined : timeOf(latest);
+}
+
+function checkFormat(place: Place, marks: readonly Mark[]): void {
   const newer = marks.find(({ format }) => format > FORMAT);
   if (!newer) return;
   const problem = `has format ${newer.format}, and this release reads up to ${FORMAT}`;

@@ -1,12 +1,14 @@
 import { hostname } from 'node:os';
 import { badValue, checkOptionNames } from '../../core/checks.js';
-import type { Checkpoint, FlushResult, Pipeline } from '../../core/contracts.js';
-import { RetryLaterError, UsageError } from '../../core/errors.js';
+import type { Checkpoint, FinishResult, FlushResult, Pipeline } from '../../core/contracts.js';
+import { RetryLaterError } from '../../core/errors.js';
 import type { PageRef, ResultItems } from '../../core/result-items.js';
+import type { ChangeCounts, Stats } from '../../core/stats.js';
 import type { Task } from '../../core/task.js';
 import { SilklineError } from '../../base/errors.js';
-import { Database } from '../../storage/database.js';
+import type { Database } from '../../storage/database.js';
 import { DatabaseError } from '../../storage/driver.js';
+import { databaseOf, type TableLocation } from './location.js';
 import { type Row, rowOf } from './rows.js';
 import type { TableCheckpoint } from './run-mark.js';
 import type { TableOptions } from './table.js';
@@ -17,18 +19,19 @@ import { Staged } from '../staged.js';
 const TRIES_ON_A_DUPLICATE = 5;
 
 /** Settings for `SqlPipeline`. */
-export interface SqlPipelineOptions {
-  /** `sqlite:<file>`, `postgres://...` or `mysql://...`. Give this or `database`. */
-  url?: string;
-  /** A database that is shared with others, and so is left open. */
-  database?: Database;
-  /** Created if it is missing. Default: `items`. */
-  table?: string;
+export interface SqlPipelineOptions extends TableLocation {
   /** The fields that identify a row, which is then updated in place. With none, a page's rows replace its earlier ones. */
   key?: readonly string[];
   /** Adds `first_seen` and `last_seen`: when the first and the latest crawl that found the row began. */
   seenTimes?: boolean;
+  /** Records each row that is new, changed or gone in `<table>_changes`, and counts them in `stats.changes`. Implies `seenTimes`. */
+  trackChanges?: boolean;
+  /** The greatest share of the rows, from 0 to 1, that one run may mark as gone. Past it, none is marked. Default: 0.5. */
+  maxGone?: number;
 }
+
+/** The counts of each table that a run tracks. The same table in two databases counts once. */
+const changesByTable = new WeakMap<Stats, Map<string, ChangeCounts>>();
 
 /** Writes items to a table of SQLite, PostgreSQL or MySQL, each once. The table gains columns as fields appear. */
 export class SqlPipeline implements Pipeline {
@@ -40,20 +43,25 @@ export class SqlPipeline implements Pipeline {
   #writer!: TableWriter;
 
   constructor(options: SqlPipelineOptions) {
-    // The argument is not shown, since it may be a URL with a password.
-    if (typeof options !== 'object' || options === null) throw new UsageError('SqlPipeline takes { url, table }');
-    checkOptionNames('SqlPipeline', options, ['url', 'database', 'table', 'key', 'seenTimes']);
-    const { url, database, table = 'items', key = [], seenTimes = false } = options;
-    if (database !== undefined && (url !== undefined || !(database instanceof Database))) {
-      throw new UsageError('SqlPipeline takes either url, a string, or database, a Database');
-    }
-    if (typeof table !== 'string' || !/^[^\0]+$/.test(table)) throw badValue('table', 'a name', table);
+    this.#database = databaseOf('SqlPipeline', options);
+    checkOptionNames('SqlPipeline', options, [
+      'url',
+      'database',
+      'table',
+      'key',
+      'seenTimes',
+      'trackChanges',
+      'maxGone',
+    ]);
+    const { table = 'items', key = [], seenTimes = false, trackChanges = false, maxGone = 0.5 } = options;
     if (!Array.isArray(key) || key.some((field, index) => typeof field !== 'string' || key.indexOf(field) < index)) {
       throw badValue('key', "a list of distinct field names, such as ['url']", key);
     }
-    this.#database = database ?? new Database(url as string);
-    this.#ownsDatabase = !database;
-    this.#options = { table, key: [...key], seenTimes };
+    if (typeof trackChanges !== 'boolean') throw badValue('trackChanges', 'true or false', trackChanges);
+    if (!(typeof maxGone === 'number' && maxGone >= 0 && maxGone <= 1))
+      throw badValue('maxGone', 'from 0 to 1', maxGone);
+    this.#ownsDatabase = !options.database;
+    this.#options = { table, key: [...key], seenTimes: seenTimes || trackChanges, trackChanges, maxGone };
   }
 
   /** A file or a loopback address is another database on each machine, so its name includes the machine's. */
@@ -101,6 +109,20 @@ export class SqlPipeline implements Pipeline {
     return { rejected, checkpoint: this.#writer.checkpoint };
   }
 
+  /** Rows are marked as gone only by a run that has drained its queue and met its expectations. */
+  async finish(stats: Stats): Promise<FinishResult> {
+    const { tracker, table, checkpoint } = this.#writer;
+    if (!tracker) return {};
+    const missed = stats.closeReason === 'finished' && stats.missed.length === 0 ? await tracker.settle() : undefined;
+    await table.dialect.sync?.(this.#database);
+    const counts = await tracker.counts();
+    const tables = changesByTable.get(stats) ?? new Map<string, ChangeCounts>();
+    changesByTable.set(stats, tables.set(table.bareName, counts));
+    const sum = (name: keyof ChangeCounts): number => [...tables.values()].reduce((n, each) => n + each[name], 0);
+    stats.changes = { new: sum('new'), changed: sum('changed'), same: sum('same'), gone: sum('gone') };
+    return { missed, checkpoint: checkpoint && { ...checkpoint, changes: { counts, sample: await tracker.sample() } } };
+  }
+
   async close(): Promise<void> {
     if (this.#ownsDatabase) await this.#database.close();
   }
@@ -108,7 +130,7 @@ export class SqlPipeline implements Pipeline {
   /** A batch that is refused is halved until the pages at fault stand alone. */
   async #write(pages: readonly PageRef[], rejected: Map<PageRef, unknown>, tries = 1): Promise<void> {
     try {
-      await this.#writer.write(pages.map((page) => ({ key: page.key, url: page.url, rows: this.#rows.of(page) })));
+      await this.#writer.write(pages.map((page) => ({ ...page, rows: this.#rows.of(page) })));
     } catch (error) {
       const trouble = error instanceof DatabaseError ? error.trouble : undefined;
       const isBadItem = error instanceof SilklineError && error.code === 'BAD_ITEM';

@@ -20,9 +20,26 @@ export const PAGE = '_page';
 export const ITEM = '_item';
 export const FIRST_SEEN = 'first_seen';
 export const LAST_SEEN = 'last_seen';
+export const LAST_CHANGED = 'last_changed';
+export const GONE_AT = 'gone_at';
+/** The URL of a tracked row's page, and how it was asked for. */
+export const URL_COLUMN = '_url';
+export const REQUEST = '_request';
+/** The id of the row's latest change. */
+export const CHANGE = '_change';
+/** The latest run that did not reach the row, but found it in a check. */
+export const CHECKED = '_checked';
 
 const PAGE_COLUMNS = ownColumns({ [PAGE]: 'text', [ITEM]: 'integer' }, 2);
 const SEEN_COLUMNS = ownColumns({ [FIRST_SEEN]: 'time', [LAST_SEEN]: 'time' });
+const TRACKING_COLUMNS = ownColumns({
+  [LAST_CHANGED]: 'time',
+  [GONE_AT]: 'time',
+  [URL_COLUMN]: 'text',
+  [REQUEST]: 'text',
+  [CHANGE]: 'integer',
+  [CHECKED]: 'time',
+});
 
 /** Another process has changed a column's type, so the rows must be bound again. */
 export class LayoutChanged extends Error {}
@@ -32,6 +49,8 @@ export interface TableOptions {
   /** Empty for none. */
   key: readonly string[];
   seenTimes: boolean;
+  trackChanges: boolean;
+  maxGone: number;
 }
 
 /** A table's layout, which grows to fit the rows. Other processes may be growing it too. */
@@ -49,12 +68,22 @@ export class Table extends Place {
     private readonly logger: Logger,
   ) {
     super(database, options.table);
-    this.extras = [...(options.key.length > 0 ? [] : PAGE_COLUMNS), ...(options.seenTimes ? SEEN_COLUMNS : [])];
+    const { key, seenTimes, trackChanges } = options;
+    this.extras = [
+      ...(key.length === 0 ? PAGE_COLUMNS : trackChanges ? PAGE_COLUMNS.slice(0, 1) : []),
+      ...(seenTimes ? SEEN_COLUMNS : []),
+      ...(trackChanges ? TRACKING_COLUMNS : []),
+    ];
   }
 
   /** The columns that tell one row from another. */
   get identity(): Column[] {
     return (this.key.length > 0 ? this.key : [PAGE, ITEM]).map((name) => this.column(name));
+  }
+
+  /** The columns that hold fields. */
+  get content(): Column[] {
+    return [...this.#columns.values()].filter(({ name }) => !this.extras.some((extra) => extra.name === name));
   }
 
   column(name: string): Column {
@@ -82,6 +111,7 @@ export class Table extends Place {
         const problem = `${this.toString()} has no unique index on exactly (${list})`;
         throw new SilklineError('NO_UNIQUE_KEY', `${problem}; change the key, or run: ${createIndex}`);
       }
+      if (this.options.trackChanges) this.#checkRoomForTracking();
       const missing = this.extras.filter((column) => !this.#columns.has(column.name));
       if (missing.length > 0)
         await this.#alter(
@@ -104,6 +134,12 @@ export class Table extends Place {
         if (stillNeeded.length > 0) await this.#alter(transaction, stillNeeded);
       });
     }
+  }
+
+  /** As `fit`, but it changes nothing. Undefined if the key's columns would have to change. */
+  match(groups: readonly Group[]): Column[][] | undefined {
+    const { columns, changes } = this.#plan(groups);
+    return changes.some(({ column, from }) => from && this.key.includes(column.name)) ? undefined : columns;
   }
 
   /** After a write, whose lock holds the layout still: throws if values were sent for a type that a column has lost. */
@@ -139,6 +175,16 @@ export class Table extends Place {
     );
     const changed = [...draft.values()].filter((column) => column !== this.#columns.get(column.name));
     return { columns, changes: changed.map((column) => ({ column, from: this.#columns.get(column.name)?.kind })) };
+  }
+
+  #checkRoomForTracking(): void {
+    if (this.#columns.has(CHANGE)) return;
+    const taken = [...this.#columns.keys()].find((own) =>
+      TRACKING_COLUMNS.some(({ name }) => name === own.toLowerCase()),
+    );
+    if (!taken) return;
+    const problem = `${this.toString()} has a column ${taken} of its own, which tracking would overwrite`;
+    throw new SilklineError('OUTPUT_EXISTS', `${problem}; rename it`);
   }
 
   #namesFor(fields: readonly string[], existing: ReadonlyMap<string, Column>): string[] {

@@ -1,6 +1,6 @@
-import { type Cell, valueFor } from './cells.js';
+import { valueFor } from './cells.js';
 import type { Column } from './dialects/dialect.js';
-import { type Group, groupsOf, mergedByKey, type PageRows, type Row } from './rows.js';
+import { groupsOf, mergedByKey, type PageRows, type Row } from './rows.js';
 import type { Selection, Statements } from './statements.js';
 import { FIRST_SEEN, ITEM, LAST_SEEN, PAGE, type Table } from './table.js';
 
@@ -22,29 +22,35 @@ export interface Batch {
 }
 
 /** The values of the pipeline's own columns. */
-export interface Extras {
+export interface Extras<Write> {
   /** Columns that differ from row to row, and a row's values for them. */
   names: readonly string[];
-  valuesOf(bound: Bound): unknown[];
+  valuesOf(write: Write): unknown[];
   literals: Readonly<Record<string, string>>;
-  /** Columns that an upsert sets only where they are null, and ones that it leaves alone. */
-  fill?: readonly string[];
-  keep?: readonly string[];
+  /** Whether a row may be there already. It then keeps its `first_seen`. */
+  isUpsert: boolean;
 }
 
 /** Makes the table fit the pages' rows. Throws for a value that its column would not keep. */
 export async function batchOf(table: Table, pages: readonly PageRows[]): Promise<Batch> {
-  const { dialect, options } = table;
+  const { key } = table.options;
   const staged = pages.flatMap((page) => page.rows);
-  const merged = options.key.length > 0 ? mergedByKey(staged, options.key, dialect) : staged;
+  const merged = key.length > 0 ? mergedByKey(staged, key, table.dialect) : staged;
   const { groups, groupOf } = groupsOf(merged);
   const fitted = await table.fit(groups);
-  const columnsOf = new Map<Group, Column[]>(groups.map((group, nth) => [group, fitted[nth]]));
-  const rows = merged.map((row, nth): Bound => {
-    const columns = columnsOf.get(groupOf[nth])!;
-    return { row, columns, values: row.cells.map((cell, index) => valueFor(cell, columns[index], dialect)) };
-  });
-  return { pages, rows, replaces: options.key.length > 0 ? byKey(table, rows) : byPage(table, pages) };
+  const rows = merged.map((row, nth) => bind(table, row, fitted[groupOf[nth]]));
+  return { pages, rows, replaces: key.length > 0 ? byKey(table, rows) : byPage(table, pages) };
+}
+
+/** Rows that are only to be compared with the table's. Undefined if their keys are of another type. */
+export function boundRows(table: Table, rows: readonly Row[]): Bound[] | undefined {
+  const { groups, groupOf } = groupsOf(rows);
+  const matched = table.match(groups);
+  return matched && rows.map((row, nth) => bind(table, row, matched[groupOf[nth]]));
+}
+
+function bind({ dialect }: Table, row: Row, columns: Column[]): Bound {
+  return { row, columns, values: row.cells.map((cell, index) => valueFor(cell, columns[index], dialect)) };
 }
 
 export function byKey(table: Table, rows: readonly Bound[]): Selection {
@@ -62,51 +68,50 @@ export function byPage(table: Table, pages: readonly PageRows[]): Selection {
 /** Writes a batch such that writing it again changes nothing. `seenAt` is for `seenTimes`. */
 export async function writeBatch(statements: Statements, table: Table, batch: Batch, seenAt?: Date): Promise<void> {
   const time = seenAt && table.dialect.time(seenAt);
-  const times: Extras['literals'] = time ? { [FIRST_SEEN]: time, [LAST_SEEN]: time } : {};
+  const writes = batch.rows.map((bound) => ({ bound }));
   if (table.key.length > 0) {
-    const extras = { names: [], valuesOf: (): Cell[] => [], literals: times, fill: [FIRST_SEEN] };
-    return insertRows(statements, table, batch.rows, extras);
+    const literals: Record<string, string> = time ? { [FIRST_SEEN]: time, [LAST_SEEN]: time } : {};
+    return insertRows(statements, table, writes, { names: [], valuesOf: () => [], literals, isUpsert: true });
   }
   // With no key, nothing says which old row a new one succeeds, so all get the time that their page was first seen.
   const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen FROM ${table.name}`;
   const earlier = time ? await statements.where(select, batch.replaces, `GROUP BY ${PAGE}`) : [];
   const firstSeen = new Map(earlier.map(({ page, seen }) => [page, seen]));
   await statements.where(`DELETE FROM ${table.name}`, batch.replaces);
-  await insertRows(statements, table, batch.rows, {
+  await insertRows(statements, table, writes, {
     names: time ? [PAGE, ITEM, FIRST_SEEN] : [PAGE, ITEM],
-    valuesOf: ({ row: { page, nth } }) => (time ? [page.key, nth, firstSeen.get(page.key) ?? seenAt] : [page.key, nth]),
+    valuesOf({ bound }) {
+      const { page, nth } = bound.row;
+      return time ? [page.key, nth, firstSeen.get(page.key) ?? seenAt] : [page.key, nth];
+    },
     literals: time ? { [LAST_SEEN]: time } : {},
+    isUpsert: false,
   });
 }
 
-/** Inserts the rows or, if the table has a key, upserts them. */
-export async function insertRows(
+export async function insertRows<Write extends { bound: Bound }>(
   statements: Statements,
   table: Table,
-  rows: readonly Bound[],
-  extras: Extras,
+  writes: readonly Write[],
+  extras: Extras<Write>,
 ): Promise<void> {
   const groups = new Map<Column[], unknown[][]>();
-  for (const bound of rows) {
-    const values = [...bound.values, ...extras.valuesOf(bound)];
-    if (!groups.get(bound.columns)?.push(values)) groups.set(bound.columns, [values]);
+  for (const write of writes) {
+    const { columns, values } = write.bound;
+    const row = values.concat(extras.valuesOf(write));
+    if (!groups.get(columns)?.push(row)) groups.set(columns, [row]);
   }
-  for (const [columns, values] of groups) {
+  for (const [columns, rows] of groups) {
     const names = [...columns.map(({ name }) => name), ...extras.names];
-    const tail = table.key.length > 0 ? upsertOf(table, columns, extras) : '';
-    await statements.insert(table.name, names, values, extras.literals, tail);
+    const tail = extras.isUpsert ? upsertOf(table, [...names, ...Object.keys(extras.literals)]) : '';
+    await statements.insert(table.name, names, rows, extras.literals, tail);
   }
 }
 
-function upsertOf({ name, key, dialect }: Table, columns: Column[], extras: Extras): string {
-  const { fill = [], keep = [] } = extras;
+function upsertOf({ name, identity, dialect, options }: Table, columns: string[]): string {
   const quoted = (names: string[]): string[] => names.map((column) => dialect.quote(column));
-  const fields = columns.map((column) => column.name).filter((column) => !key.includes(column));
-  const own = [...extras.names, ...Object.keys(extras.literals)].filter((column) => !keep.includes(column));
-  return dialect.onConflict({
-    table: name,
-    key: quoted(key),
-    overwrite: quoted([...fields, ...own.filter((column) => !fill.includes(column))]),
-    fill: quoted(own.filter((column) => fill.includes(column))),
-  });
+  const key = identity.map((column) => column.name);
+  const fill = columns.filter((column) => options.seenTimes && column === FIRST_SEEN);
+  const overwrite = columns.filter((column) => !key.includes(column) && !fill.includes(column));
+  return dialect.onConflict({ table: name, key: quoted(key), overwrite: quoted(overwrite), fill: quoted(fill) });
 }

@@ -16,6 +16,8 @@ export interface Column {
   keyParts?: number;
   /** Its change to text was begun, and must be finished before it is written to. `kind` is still the old one. */
   isWidening?: boolean;
+  /** The database fills it in for a row that has no value for it. */
+  hasDefault?: boolean;
 }
 
 export interface Layout {
@@ -56,6 +58,8 @@ export interface Dialect {
   markers(count: number, before: number): string;
   /** The test that a column holds one of these values. `bind` returns a value's marker. */
   isOneOf(values: unknown[], column: Column, bind: (value: unknown) => string): string;
+  /** The expression that reads a column so that its driver rounds nothing. JSON and arrays come as JSON text. */
+  read(column: Column): string;
   /** A time as a literal. */
   time(date: Date): string;
   /** Text, and JSON text, as the database can store it. */

@@ -108,6 +108,7 @@ export const mysql: Dialect = {
     name.length <= MAX_NAME_LENGTH && !/\s$|[\u{10000}-\u{10ffff}]/u.test(name) && !SYSTEM_COLUMNS.test(name),
   markers: questionMarks,
   isOneOf: inList,
+  read: ({ name, kind }) => (kind === 'json' || kind === 'other' ? `CAST(${quote(name)} AS CHAR)` : quote(name)),
   time: (date) => `'${date.toISOString().replace('T', ' ').slice(0, -1)}'`,
   text: (text) => text,
   json: wellFormedJson,
@@ -124,7 +125,9 @@ export const mysql: Dialect = {
 
   async describe(transaction, table) {
     const columns = await transaction
-      .run<{ Field: string; Type: string; Comment: string }>(`SHOW FULL COLUMNS FROM ${table}`)
+      .run<{ Field: string; Type: string; Comment: string; Default: unknown; Extra: string }>(
+        `SHOW FULL COLUMNS FROM ${table}`,
+      )
       .catch((error: Error) => {
         if (codeOf(error.cause) !== 'ER_NO_SUCH_TABLE') throw error;
         return [];
@@ -137,7 +140,10 @@ export const mysql: Dialect = {
     const jsonKind = (await isMariaDb(transaction)) ? 'text' : 'json';
     const kindOfOwn = (kind: OwnKind): Kind => (kind === 'json' ? jsonKind : kindOfType(TYPES[kind], KINDS));
     return {
-      columns: columns.map(({ Field, Type, Comment }) => columnOf(Field, kindOfType(Type, KINDS), Comment, kindOfOwn)),
+      columns: columns.map(({ Field, Type, Comment, Default, Extra }) => ({
+        ...columnOf(Field, kindOfType(Type, KINDS), Comment, kindOfOwn),
+        hasDefault: Default !== null || Extra !== '',
+      })),
       uniques: uniquesOf(
         indexed.map((part) => ({ index: part.Key_name, name: part.Sub_part ? null : part.Column_name })),
       ),

@@ -83,6 +83,14 @@ export const postgres: Dialect = {
   // Shown a long list, the planner reads the whole of a table that it has not analysed yet. The subquery hides the length.
   isOneOf: (values, column, bind) =>
     column.kind === 'text' ? `= ANY ((SELECT ${bind(values)}::text[])::text[])` : inList(values, column, bind),
+  read({ name, kind }) {
+    const column = doubleQuoted(name);
+    return kind === 'array'
+      ? `to_json(${column})::text`
+      : kind === 'json' || kind === 'other'
+        ? `${column}::text`
+        : column;
+  },
   time: isoLiteral,
   text: (text) => text.replaceAll('\0', NUL_SYMBOL),
   json: (json) =>
@@ -94,8 +102,9 @@ export const postgres: Dialect = {
   },
 
   async describe(transaction, table) {
-    const columns = await transaction.sql<{ name: string; type: string; comment: string | null }>`
-      SELECT attname AS name, format_type(atttypid, NULL) AS type, col_description(attrelid, attnum) AS comment
+    const columns = await transaction.sql<{ name: string; type: string; comment: string | null; filled: boolean }>`
+      SELECT attname AS name, format_type(atttypid, NULL) AS type, col_description(attrelid, attnum) AS comment,
+        atthasdef OR attidentity <> '' AS filled
       FROM pg_attribute WHERE attrelid = to_regclass(${table}) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
     const indexed = await transaction.sql<{ index: string; name: string | null }>`
       SELECT indexrelid::text AS index, attname AS name
@@ -105,7 +114,10 @@ export const postgres: Dialect = {
         AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL`;
     const kindOfOwn = (kind: OwnKind): Kind => kindOfType(TYPES[kind], KINDS);
     return {
-      columns: columns.map(({ name, type, comment }) => columnOf(name, kindOfType(type, KINDS), comment, kindOfOwn)),
+      columns: columns.map(({ name, type, comment, filled }) => ({
+        ...columnOf(name, kindOfType(type, KINDS), comment, kindOfOwn),
+        hasDefault: filled,
+      })),
       uniques: uniquesOf(indexed),
     };
   },

@@ -32,6 +32,7 @@ export const sqlite: Dialect = {
   takesName: () => true,
   markers: questionMarks,
   isOneOf: inList,
+  read: ({ name }) => doubleQuoted(name),
   time: isoLiteral,
   text: (text) => text,
   json: (json) => json,
@@ -40,14 +41,19 @@ export const sqlite: Dialect = {
 
   async describe(transaction, table) {
     const name = table.slice(1, -1).replaceAll('""', '"');
-    const columns = await transaction.sql<{ name: string; type: string; pk: number }>`
-      SELECT name, type, pk FROM pragma_table_xinfo(${name})`;
+    const columns = await transaction.sql<{ name: string; type: string; pk: number; filled: number }>`
+      SELECT name, type, pk, dflt_value IS NOT NULL OR pk OR hidden AS filled FROM pragma_table_xinfo(${name})`;
     const indexed = await transaction.sql<{ index: string; name: string | null }>`
       SELECT list.name AS "index", info.name FROM pragma_index_list(${name}) list, pragma_index_info(list.name) info
       WHERE list."unique" AND NOT list.partial`;
     const primary = columns.filter(({ pk }) => pk > 0).map((column) => column.name);
     return {
-      columns: columns.map(({ name, type }) => ({ name, kind: kindOfType(type, KINDS), isOwn: false })),
+      columns: columns.map(({ name, type, filled }) => ({
+        name,
+        kind: kindOfType(type, KINDS),
+        isOwn: false,
+        hasDefault: filled > 0,
+      })),
       uniques: [primary, ...uniquesOf(indexed)],
     };
   },
