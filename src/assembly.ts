@@ -22,6 +22,7 @@ import { HeaderMiddleware } from './middleware/headers.js';
 import { HostOutageMiddleware } from './middleware/host-outage.js';
 import { RobotsMiddleware } from './middleware/robots.js';
 import { ThrottleMiddleware } from './middleware/throttle.js';
+import { QueueScheduler } from './scheduler/queue-scheduler.js';
 import type { Parent } from './engine/workers/worker-handle.js';
 import { type WorkerOptions, WorkerPool } from './engine/workers/worker-pool.js';
 
@@ -66,6 +67,7 @@ export function assemble(options: SpiderOptions, starts: readonly Start[], paren
       outageWait,
       reportsLinks: 'linksPushed' in options.scheduler,
     },
+    newQueue: () => new QueueScheduler(),
     processing: workers?.count ? new WorkerPool(workers, { task, parent, local, countQueued }) : local,
     middlewareFor: (scope) => middlewareOf(options, scope),
     downloaderFor: (request) => options.downloaders.find(request),

@@ -32,7 +32,7 @@ export interface CrawlPlan {
   limits: CrawlLimits;
   scheduler: AcknowledgingScheduler;
   /** Makes an empty queue in memory, for check-only fetches. */
-  newQueue?: () => AcknowledgingScheduler;
+  newQueue: () => AcknowledgingScheduler;
   processing: Processing;
   middlewareFor: (scope: Scope) => MiddlewareLists;
   downloaderFor: ChainParts['downloaderFor'];
@@ -113,7 +113,7 @@ export class Crawl {
     task.setRun(run);
     const { scope, origins } = this.#fixScope(run.startsOver ? undefined : checkpoints[START_ORIGINS]);
     const counters = new CounterBuffer();
-    const checks = new PageChecks(this.plan.newQueue!);
+    const checks = new PageChecks(this.plan.newQueue);
     const chain = (this.#chain = new Chain({
       task,
       downloaderFor,

@@ -12,9 +12,11 @@ import { type LoopParts, RunLoop } from './run-loop.js';
 /** Paces are remembered for this many hosts. */
 const MAX_HOSTS = 20_000;
 
+type CrawlParts = Omit<LoopParts, 'walls' | 'onLinksPushed'>;
+
 /** The crawl whose pages are checked. */
 export interface CheckedCrawl {
-  parts: LoopParts;
+  parts: CrawlParts;
   limits: CrawlLimits;
   /** Those of the start URLs. */
   origins: readonly string[];
@@ -56,7 +58,7 @@ export class PageChecks {
     const { parts, limits, stopping } = crawl;
     const queue = (this.#queue = this.newQueue());
     // A task of its own, since a queue takes charge of its task's cookies.
-    await queue.open(new Task(), { ...limits, maxPages: Infinity });
+    await queue.open(new Task(), { ...limits, maxPages: Infinity, reportsLinks: false });
     const starts = crawl.origins.flatMap((origin) => parseAddress(origin) ?? []);
     const isInScope = scopeOf(parts, starts, (await parts.scheduler.inspect(0)).counters);
     const queued = requests.map((request) => (isInScope(request) ? checkOf(request, starts) : undefined));
@@ -81,7 +83,7 @@ export class PageChecks {
 }
 
 /** A table may hold the rows of other crawls, so unless the Site names its domains, a host must be one that this run knows. */
-function scopeOf({ scope, task }: LoopParts, starts: Address[], counters: Counters): (request: Request) => boolean {
+function scopeOf({ scope, task }: CrawlParts, starts: Address[], counters: Counters): (request: Request) => boolean {
   const hosts = new Set(starts.map(({ origin }) => origin.host));
   return ({ address, data }) => {
     const { host } = address.origin;
@@ -99,7 +101,7 @@ function checkOf(request: Request, starts: Address[]): Request {
 
 /** The crawl's parts, but with another queue, no links and no outputs. What each check meets goes into `traces`. */
 function tracing(
-  parts: LoopParts,
+  parts: CrawlParts,
   queue: AcknowledgingScheduler,
   loop: RunLoop,
   traces: Map<string, Trace>,
@@ -111,6 +113,8 @@ function tracing(
     counters: new CounterBuffer(),
     followLinks: false,
     lendThread: loop.lendThread,
+    onLinksPushed() {},
+    walls: { isStaleHop: () => false, check: () => undefined, noteDelivered() {}, async requeue() {} },
     chain: {
       async send(request, attempt) {
         const { statuses } = traceOf(request);
@@ -137,7 +141,7 @@ function tracing(
       },
       hurry() {},
       async end() {},
-    } satisfies Partial<LoopParts['committer']> as unknown as LoopParts['committer'],
+    },
   };
 }
 

@@ -14,7 +14,7 @@ import { Watchdog } from './watchdog.js';
 const PUSH_BATCH = 1000;
 
 export interface LoopParts extends VisitParts {
-  committer: Committer;
+  committer: Pick<Committer, 'add' | 'hurry' | 'end' | 'isBackedUp' | 'isEmpty'>;
   threads: number;
 }
 

@@ -18,7 +18,7 @@ export interface VisitParts extends DeliveryParts {
   chain: Pick<Chain, 'send'>;
   processing: Processing;
   reporter: Reporter;
-  walls: Walls;
+  walls: Pick<Walls, 'isStaleHop' | 'check' | 'noteDelivered' | 'requeue'>;
 }
 
 /** One turn of a polled request: through the middleware and the processor, then to the pipelines or back to the queue. */
