@@ -30,8 +30,9 @@ export class StallWatch {
       this.logger.warn(message, { url: url && maskSecrets(url), code: 'STALLED' });
       return message;
     };
-    // The timer also keeps Node from exiting silently when the call waits for nothing.
-    const reminder = setInterval(warn, WARN_AFTER, 'and the crawl waits for it');
+    let warning: string | undefined;
+    // An interval, since it also keeps Node from exiting silently when the call waits for nothing.
+    const reminder = setInterval(() => (warning ??= warn('and the crawl waits for it')), WARN_AFTER);
     let deadline: NodeJS.Timeout | undefined;
     let beginGrace!: () => void;
     const givenUp = new Promise<never>((_, reject) => {

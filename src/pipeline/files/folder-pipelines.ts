@@ -86,8 +86,9 @@ abstract class ItemFilesPipeline implements Pipeline {
       for (const page of pages) await this.#plan(page, files);
       const folders = new Set([...files.keys()].map(dirname));
       for (const folder of folders) {
-        const made = await mkdir(folder, { recursive: true });
-        if (made) folders.add(dirname(folder)).add(dirname(made));
+        // A new folder's name is an entry of its parent, which has to be synced too.
+        if (await mkdir(folder, { recursive: true }))
+          for (let child = folder; child.length > this.#root.length;) folders.add((child = dirname(child)));
       }
       const queue = files.entries();
       const writers = Array.from({ length: FILES_AT_ONCE }, async () => {

@@ -80,7 +80,8 @@ export class FormatPipeline implements Pipeline {
 
   flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
     return writingTo(this.#path, async () => {
-      const rows = pages.flatMap((page) => this.#rows.of(page));
+      const rows: string[] = [];
+      for (const page of pages) for (const row of this.#rows.of(page)) rows.push(row);
       const target = this.#target;
       if (!target) {
         if (rows.length > 0) await this.#stream?.append(this.#textOf(rows, this.#hasStreamed));
