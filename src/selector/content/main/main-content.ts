@@ -1,20 +1,17 @@
 import type { Source } from '../../source.js';
 import type { Element } from '../../tree/nodes.js';
-import { findElements } from '../../tree/walk.js';
-import { type Box, outlineOf } from './outline.js';
+import { chooseBlocks } from './choose.js';
+import { Model } from './model.js';
 import { prune } from './prune.js';
+import { readPage } from './read-page.js';
+import { WEIGHTS } from './weights.js';
 
-const BOILERPLATE = /^(?:nav|aside|footer|button|dialog)$/;
+let model: Model | undefined;
 
 /** A copy of the page's main content, or undefined if the page has no text. */
 export function mainContentOf(source: Source): Element | undefined {
-  const [root] = findElements(source.root, () => true, 1);
-  if (root === undefined) return undefined;
-  const outline = outlineOf(root);
-  const isMain = ({ element, to }: Box): boolean =>
-    to > 0 && (element.name === 'main' || element.attribs.role === 'main');
-  const main = outline.boxes.find(isMain) ?? outline.boxes[0];
-  const kept = new Uint8Array(outline.blocks.length).fill(1, main.from, main.to);
-  for (const { element, from, to } of outline.boxes) if (BOILERPLATE.test(element.name)) kept.fill(0, from, to);
-  return prune(outline, kept);
+  const page = readPage(source);
+  if (page === undefined) return undefined;
+  const chances = (model ??= new Model(WEIGHTS)).judge(page.layout);
+  return prune(page.outline, chooseBlocks(page.layout, chances));
 }

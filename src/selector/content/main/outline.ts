@@ -1,41 +1,105 @@
 import { setOf } from '../../tree/names.js';
 import { attributeOf, childNodes, type Element, isElement, type Node } from '../../tree/nodes.js';
 import { walk } from '../../tree/walk.js';
+import { hashOf, namesIn, TextMeasures } from './words.js';
 
-const UNREAD = setOf(`head title meta link base script style noscript template svg canvas select datalist textarea
+const UNREAD = setOf(`head title meta link base script style template svg canvas select datalist textarea
   noembed noframes`);
 const BLOCK_TAGS = setOf(`address article aside blockquote body button caption center dd details dialog dir div dl dt
   fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section
   summary table tbody td tfoot th thead tr ul`);
-/** What these hold is shown only by a browser that cannot show the element itself. */
+/** The text in these is shown only by a browser that cannot show the element itself. */
 const EMBEDS = setOf('iframe video audio');
-const ASIDE_CLASS = /edit-?section|headerlink|sr-only|visually-?hidden|screen-?reader/i;
+const CONTROLS = setOf('input select textarea button');
+const ASIDE_CLASS = /edit-?section|headerlink|(?:jump|skip)-?link|sr-only|visually-?hidden|screen-?reader/i;
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 const PERMALINK_SIGN = /^\s*(?:[¶#§\u200B]|🔗)\s*$/u;
+const NAMING_ATTRIBUTES = ['id', 'role', 'itemprop', 'data-testid'];
+
+/** The kinds of element that a box may be or lie in, each as a bit. */
+export const Within = {
+  main: 1,
+  article: 2,
+  navigation: 4,
+  header: 8,
+  footer: 16,
+  aside: 32,
+  form: 64,
+  button: 128,
+  item: 256,
+  table: 512,
+  figure: 1024,
+  code: 2048,
+  heading: 4096,
+  paragraph: 8192,
+  emphasis: 16_384,
+  quote: 32_768,
+  hidden: 65_536,
+  link: 131_072,
+  /** A link to a place in the same page. */
+  jump: 262_144,
+} as const;
+
+/** By tag name and by ARIA role. */
+const KINDS = new Map(
+  Object.entries({
+    main: Within.main,
+    article: Within.article,
+    'nav navigation menu menubar search': Within.navigation,
+    'header banner': Within.header,
+    'footer contentinfo': Within.footer,
+    'aside complementary dialog alertdialog': Within.aside,
+    form: Within.form,
+    'button label': Within.button,
+    'li dd dt': Within.item,
+    table: Within.table,
+    figure: Within.figure,
+    'pre code': Within.code,
+    'h1 h2 h3 h4 h5 h6 summary': Within.heading,
+    p: Within.paragraph,
+    'em i small': Within.emphasis,
+    blockquote: Within.quote,
+  }).flatMap(([names, kind]) => names.split(' ').map((name) => [name, kind] as const)),
+);
 
 /** An element, and the blocks that have text in it. */
 export class Box {
   readonly depth: number;
+  /** The bits of `Within` that it and its ancestors set. */
+  readonly within: number;
   /** Its blocks are those from `from` up to, but without, `to`. */
   from = 0;
   to = 0;
-  /** The link that it is or lies in. */
-  readonly href: string | undefined;
+  images = 0;
+  controls = 0;
+  /** The words in its tag, class, id and role. */
+  names: readonly number[] = [];
 
   constructor(
-    readonly element: Element,
+    readonly tag: string,
     readonly index: number,
     readonly parent: Box | undefined,
-    readonly className: string,
-    readonly isHidden: boolean,
+    /** The bits of `Within` that it sets. */
+    readonly own: number,
   ) {
+    this.within = own | (parent?.within ?? 0);
     this.depth = parent === undefined ? 0 : parent.depth + 1;
-    this.href = (element.name === 'a' ? attributeOf(element, 'href') : undefined) ?? parent?.href;
   }
 
   cover(from: number, to: number): void {
     if (this.to === 0) this.from = from;
     this.to = to;
+  }
+}
+
+/** A run of text that a browser sets on lines of its own: a paragraph, a heading, a cell, a list item. */
+export class Block extends TextMeasures {
+  /** How much of its size is in links. */
+  linkSize = 0;
+
+  /** `box` is the innermost element that holds all of it. */
+  constructor(public box: Box) {
+    super();
   }
 }
 
@@ -49,78 +113,129 @@ export interface Part {
   readonly isInBlock: boolean;
 }
 
-/** A run of text that a browser sets on lines of its own: a paragraph, a heading, a cell, a list item. */
-export interface Block {
-  /** The innermost element that holds all of it. */
-  box: Box;
-  /** Its first text, as an index into the parts, and the index after its last. */
-  readonly from: number;
-  to: number;
-}
-
 /** A page as flat lists, each in document order. */
 export interface Outline {
   readonly boxes: Box[];
-  readonly parts: Part[];
   readonly blocks: Block[];
+  readonly parts: Part[];
 }
 
-function isHidden(element: Element): boolean {
-  return attributeOf(element, 'hidden') !== undefined || HIDING_STYLE.test(attributeOf(element, 'style') ?? '');
+/** All that the page's author calls an element. */
+export function labelOf(element: Element): string {
+  let label = `${element.name} ${attributeOf(element, 'class') ?? ''}`;
+  for (const attribute of NAMING_ATTRIBUTES) {
+    const value = attributeOf(element, attribute);
+    if (value !== undefined) label += ` ${value}`;
+  }
+  return label;
+}
+
+function kindsOf(element: Element): number {
+  const kinds = (KINDS.get(element.name) ?? 0) | (KINDS.get(attributeOf(element, 'role') ?? '') ?? 0);
+  const isHidden =
+    attributeOf(element, 'hidden') !== undefined || HIDING_STYLE.test(attributeOf(element, 'style') ?? '');
+  const href = element.name === 'a' ? attributeOf(element, 'href') : undefined;
+  const link = href === undefined ? 0 : Within.link | (href.startsWith('#') ? Within.jump : 0);
+  return kinds | link | (isHidden ? Within.hidden : 0);
 }
 
 /** Whether an element within a line is no part of the line: an edit link, a permalink sign, a screen reader's cue. */
-function isAside({ element, className, isHidden, href }: Box): boolean {
+function isAside(element: Element, label: string, kinds: number): boolean {
   if (element.name !== 'a' && element.name !== 'span') return false;
-  if (isHidden || ASIDE_CLASS.test(className)) return true;
-  return href !== undefined && href.includes('#') && PERMALINK_SIGN.test(childNodes(element)[0]?.data ?? '');
+  if (kinds & Within.hidden || ASIDE_CLASS.test(label)) return true;
+  const children = childNodes(element);
+  return (kinds & Within.jump) !== 0 && children.length === 1 && PERMALINK_SIGN.test(children[0].data ?? '');
+}
+
+/** A `<noscript>` after a picture that loads lazily has its true address. */
+function followsImage({ prev }: Element): boolean {
+  return (prev?.type === 'text' ? prev.prev : prev)?.name === 'img';
+}
+
+class OutlineBuilder implements Outline {
+  readonly boxes: Box[] = [];
+  readonly blocks: Block[] = [];
+  readonly parts: Part[] = [];
+  readonly #namesByLabel = new Map<string, number[]>();
+  #box: Box | undefined;
+  #block: Block | undefined;
+  /** The innermost element that has been open since the block began. */
+  #around: Box | undefined;
+  #openPres = 0;
+
+  enter(node: Node): boolean {
+    if (node.type === 'text') this.#addText(node, this.#box!);
+    return isElement(node) ? this.#open(node) : node.type === 'cdata';
+  }
+
+  leave(node: Node): void {
+    if (!isElement(node)) return;
+    const box = this.#box!;
+    if (box.tag === 'pre') this.#openPres--;
+    this.#breakAt(box);
+    const parent = (this.#box = box.parent);
+    if (this.#around === box) this.#around = parent;
+    if (parent === undefined) return;
+    if (box.to > 0) parent.cover(box.from, box.to);
+    parent.images += box.images;
+    parent.controls += box.controls;
+  }
+
+  #open(element: Element): boolean {
+    const { name } = element;
+    const parent = this.#box;
+    if (parent !== undefined && CONTROLS.has(name)) parent.controls++;
+    if (UNREAD.has(name) || (this.#openPres > 0 && name === 'button')) return false;
+    if (name === 'noscript' && !followsImage(element)) return false;
+    const label = labelOf(element);
+    const kinds = kindsOf(element);
+    if (isAside(element, label, kinds)) return false;
+    const box = (this.#box = new Box(name, this.boxes.length, parent, kinds));
+    box.names = this.#namesIn(label);
+    if (name === 'img') box.images = 1;
+    this.boxes.push(box);
+    this.#breakAt(box);
+    if (name === 'pre') this.#openPres++;
+    this.#addPart(element, box);
+    return true;
+  }
+
+  #namesIn(label: string): number[] {
+    let names = this.#namesByLabel.get(label);
+    if (names === undefined) this.#namesByLabel.set(label, (names = [...new Set(namesIn(label).map(hashOf))]));
+    return names;
+  }
+
+  #breakAt(box: Box): void {
+    if (this.#openPres === 0 && BLOCK_TAGS.has(box.tag)) this.#block = undefined;
+  }
+
+  #addText(node: Node, box: Box): void {
+    if (EMBEDS.has(box.tag)) return;
+    if (box.tag !== 'noscript' && /\S/.test(node.data!)) {
+      if (this.#block === undefined) this.blocks.push((this.#block = new Block((this.#around = box))));
+      const block = this.#block;
+      const { size } = block;
+      block.add(node.data!).box = this.#around!;
+      if (box.within & Within.link) block.linkSize += block.size - size;
+      box.cover(this.blocks.length - 1, this.blocks.length);
+    }
+    this.#addPart(node, box);
+  }
+
+  #addPart(node: Node, box: Box): void {
+    const isInBlock = this.#block !== undefined;
+    this.parts.push({ node, box, block: this.blocks.length - Number(isInBlock), isInBlock });
+  }
 }
 
 /** Lists what a reader may see within `root`, and cuts its text into blocks. */
 export function outlineOf(root: Element): Outline {
-  const boxes: Box[] = [];
-  const parts: Part[] = [];
-  const blocks: Block[] = [];
-  let box: Box | undefined;
-  let block: Block | undefined;
-  /** The innermost element that has been open since the block began. */
-  let around: Box | undefined;
-  let openPres = 0;
-
-  const addPart = (node: Node): void => {
-    const isInBlock = block !== undefined;
-    parts.push({ node, box: box!, block: blocks.length - Number(isInBlock), isInBlock });
-  };
-  const enter = (node: Node): boolean => {
-    if (node.type === 'text') {
-      if (EMBEDS.has(box!.element.name)) return false;
-      if (/\S/.test(node.data!)) {
-        if (block === undefined) blocks.push((block = { box: (around = box!), from: parts.length, to: 0 }));
-        block.to = parts.length + 1;
-        block.box = around!;
-        box!.cover(blocks.length - 1, blocks.length);
-      }
-      addPart(node);
-      return false;
-    }
-    if (!isElement(node)) return node.type === 'cdata';
-    if (UNREAD.has(node.name) || (openPres > 0 && node.name === 'button')) return false;
-    const entered = new Box(node, boxes.length, box, attributeOf(node, 'class') ?? '', isHidden(node));
-    if (isAside(entered)) return false;
-    boxes.push((box = entered));
-    if (openPres === 0 && BLOCK_TAGS.has(node.name)) block = undefined;
-    if (node.name === 'pre') openPres++;
-    addPart(node);
-    return true;
-  };
-  const leave = (node: Node): void => {
-    if (!isElement(node)) return;
-    if (node.name === 'pre') openPres--;
-    if (openPres === 0 && BLOCK_TAGS.has(node.name)) block = undefined;
-    if (around === box) around = box!.parent;
-    if (box!.to > 0) box!.parent?.cover(box!.from, box!.to);
-    box = box!.parent;
-  };
-  walk(root, enter, leave);
-  return { boxes, parts, blocks };
+  const builder = new OutlineBuilder();
+  walk(
+    root,
+    (node) => builder.enter(node),
+    (node) => builder.leave(node),
+  );
+  return builder;
 }

@@ -1,14 +1,9 @@
 import { setOf } from '../../tree/names.js';
-import { DataNode, domhandler, type Element, isElement, type Node } from '../../tree/nodes.js';
-import type { Box, Outline, Part } from './outline.js';
+import { copyElement, DataNode, type Element, isElement, type Node } from '../../tree/nodes.js';
+import { type Box, type Outline, type Part, Within } from './outline.js';
 
 /** Without these a table's values would slide from under their headings. */
 const TABLE_PARTS = setOf('tr td th');
-
-function copyElement(element: Element): Element {
-  const copy = new (domhandler().Element)(element.name, { ...element.attribs });
-  return Object.assign(copy, { namespace: element.namespace });
-}
 
 function append(parent: Node, child: Node): void {
   const last = parent.children!.at(-1);
@@ -22,7 +17,7 @@ function append(parent: Node, child: Node): void {
 function holderOf({ blocks }: Outline, first: number, last: number): Box {
   let { box } = blocks[first];
   while (box.to <= last) box = box.parent!;
-  while (box.parent?.from === box.from && box.parent.to === box.to && box.element.name !== 'body') box = box.parent;
+  while (box.parent?.from === box.from && box.parent.to === box.to && box.tag !== 'body') box = box.parent;
   return box;
 }
 
@@ -41,12 +36,15 @@ export function prune(outline: Outline, kept: Uint8Array): Element | undefined {
     const parent = box.parent!;
     if (parent.to === 0) return true;
     const neighbours = (kept[block - 1] ?? 0) + (kept[block] ?? 0);
-    return !box.isHidden && (neighbours === 2 || (neighbours === 1 && 2 * keptIn(parent) > parent.to - parent.from));
+    return (
+      !(box.within & Within.hidden) &&
+      (neighbours === 2 || (neighbours === 1 && 2 * keptIn(parent) > parent.to - parent.from))
+    );
   };
 
   const holder = holderOf(outline, kept.indexOf(1), kept.lastIndexOf(1));
   const copies: (Element | undefined)[] = outline.boxes.map(() => undefined);
-  copies[holder.index] = copyElement(holder.element);
+  copies[holder.index] = copyElement(outline.parts.find(({ box }) => box === holder)!.node as Element);
   for (const part of outline.parts) {
     const { node, box } = part;
     const parent = isElement(node) ? box.parent && copies[box.parent.index] : copies[box.index];

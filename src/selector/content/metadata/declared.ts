@@ -12,8 +12,14 @@ export function lineOf(value: unknown): string | undefined {
   return typeof value === 'string' ? value.replace(/\s+/g, ' ').trim() || undefined : undefined;
 }
 
+function typesOf(thing: Thing): string[] {
+  return [thing['@type']].flat().filter((type) => typeof type === 'string');
+}
+
 /** What a page declares of itself in `<meta>` elements and JSON-LD. */
 export class Declared {
+  /** The types of its JSON-LD objects. */
+  readonly types: string[];
   readonly #metas = new Map<string, string>();
   readonly #byId = new Map<unknown, Thing>();
   readonly #pages: Thing[];
@@ -31,8 +37,9 @@ export class Declared {
     ]);
     for (const thing of things)
       if ('@id' in thing && !this.#byId.has(thing['@id'])) this.#byId.set(thing['@id'], thing);
+    this.types = things.flatMap(typesOf);
     this.#pages = PAGE_TYPES.flatMap((types) =>
-      things.filter((thing) => [thing['@type']].flat().some((type) => typeof type === 'string' && types.test(type))),
+      things.filter((thing) => typesOf(thing).some((type) => types.test(type))),
     );
   }
 

@@ -1,0 +1,104 @@
+// Trains the main-content model and writes its weights: npm run example bench/content/train.ts WCXB/dev
+import { writeFileSync } from 'node:fs';
+import { chooseBlocks } from '../../src/selector/content/main/choose.js';
+import { describeContext } from '../../src/selector/content/main/context.js';
+import { describeBlocks } from '../../src/selector/content/main/features.js';
+import { Forest } from '../../src/selector/content/main/forest.js';
+import { blend, chanceOf, WORD_STEP } from '../../src/selector/content/main/model.js';
+import { Network } from '../../src/selector/content/main/network.js';
+import { boost } from './boosting.js';
+import { descend } from './descent.js';
+import { labelPage, spellings } from './examples.js';
+import type { Rows } from './rows.js';
+import { vocabularyLearner } from './vocabulary.js';
+import { HELD_OUT, readSamples, summary, wordF1 } from './wcxb.js';
+
+const OUTPUT = 'src/selector/content/main/weights.ts';
+const FOLDS = [1, 2, 3, 4];
+
+const [folder] = process.argv.slice(2);
+if (folder === undefined) throw new Error("Give the path of WCXB's dev folder");
+const pages = readSamples(folder)
+  .filter(({ fifth }) => fifth !== HELD_OUT)
+  .flatMap((sample) => labelPage(sample) ?? []);
+
+// Each stage learns from what the stage before it made of pages that it had not seen, as will be so in use.
+const learnVocabulary = vocabularyLearner(pages);
+const vocabularies = new Map(FOLDS.map((fold) => [fold, learnVocabulary(({ sample }) => sample.fifth !== fold)]));
+const lessons = [
+  ...pages.map((page) => ({ ...page, rows: describeBlocks(page.layout, vocabularies.get(page.sample.fifth)!) })),
+  // Nearly all the pages are in English. With none of their words known, they stand in for other languages.
+  ...pages
+    .filter((_, i) => i % 3 === 0)
+    .map((page) => ({
+      ...page,
+      weights: page.weights.map((weight) => weight / 2),
+      rows: describeBlocks(page.layout, { ...vocabularies.get(page.sample.fifth)!, words: new Map() }),
+    })),
+];
+
+function rowsWithout(fifth: number): Rows {
+  const chosen = lessons.filter(({ sample }) => sample.fifth !== fifth);
+  return {
+    cells: Buffer.concat(chosen.map(({ rows }) => rows.cells)),
+    columns: chosen[0].rows.columns,
+    labels: Float32Array.from(chosen.flatMap(({ labels }) => [...labels])),
+    weights: Float32Array.from(chosen.flatMap(({ weights }) => [...weights])),
+  };
+}
+
+/** A model of all the lessons, in base 64, and each lesson's chances by a model that has not seen its fold. */
+function trainPass(train: (rows: Rows) => Uint8Array, Judge: typeof Forest | typeof Network): [string, Float32Array[]] {
+  const judges = new Map(FOLDS.map((fold) => [fold, new Judge(train(rowsWithout(fold)))]));
+  return [
+    Buffer.from(train(rowsWithout(HELD_OUT))).toString('base64'),
+    lessons.map(({ sample, rows }) => judges.get(sample.fifth)!.oddsOf(rows.cells).map(chanceOf)),
+  ];
+}
+
+function report(name: string, chances: Float32Array[]): void {
+  const scores = pages.map(({ layout, tokens, truth }, i) => {
+    const kept = chooseBlocks(layout, chances[i]);
+    return wordF1(tokens.filter((_, block) => kept[block]).flat(), truth);
+  });
+  const samples = pages.map(({ sample }) => sample);
+  console.log(`Cross-validated F1, ${name}: ${summary(samples, scores)}`);
+}
+
+/** A template literal, in lines. */
+function literal(text: string): string {
+  return `\`\n${text.replace(/(.{1,118})(?: |$)|(.{118})/g, '$1$2\n')}\``;
+}
+
+function listOf(weights: ReadonlyMap<number, number>): string {
+  const byWeight = new Map<number, string[]>();
+  for (const [hash, weight] of weights) byWeight.set(weight, [...(byWeight.get(weight) ?? []), spellings.get(hash)!]);
+  const groups = [...byWeight].filter(([weight]) => weight !== 0).sort(([a], [b]) => a - b);
+  return literal(groups.map(([weight, words]) => `${weight / WORD_STEP} ${words.sort().join(' ')}`).join(' '));
+}
+
+const [forest, first] = trainPass(boost, Forest);
+report('trees', first);
+lessons.forEach(({ layout, rows }, i) => describeContext(layout, first[i], rows));
+const [network, second] = trainPass(descend, Network);
+report('network', second);
+const both = first.map((chances, i) => blend(chances, second[i]));
+report('both', both);
+
+const { names, words, kinds } = learnVocabulary(() => true);
+writeFileSync(
+  OUTPUT,
+  `// Written by bench/content/train.ts, from the Web Content Extraction Benchmark by Murrough Foley (CC-BY-4.0):
+// https://github.com/Murrough-Foley/web-content-extraction-benchmark
+import type { Weights } from './model.js';
+
+export const WEIGHTS: Weights = {
+  names: ${listOf(names)},
+  words: ${listOf(words)},
+  kinds: [
+${kinds.map((kind) => `    ${listOf(kind)},\n`).join('')}  ],
+  forest: ${literal(forest)},
+  network: ${literal(network)},
+};
+`,
+);

@@ -1,0 +1,215 @@
+// Any change to what is measured here, in context.ts or in layout.ts needs new weights: see bench/content/train.ts.
+import { FeatureRows } from './feature-rows.js';
+import { indexOfGreatest, type Layout, overlap, type Span, Sums, totals } from './layout.js';
+import { type Box, Within } from './outline.js';
+
+type WordWeights = ReadonlyMap<number, number>;
+
+/** The weights of the words that tell content from boilerplate, by their hashes. */
+export interface Vocabulary {
+  /** Words in class names and the like. */
+  readonly names: WordWeights;
+  /** Words in the text. */
+  readonly words: WordWeights;
+  /** For each kind of page, such as a discussion or a product, the words in class names that tell it. */
+  readonly kinds: readonly WordWeights[];
+}
+
+function weigh(hashes: Iterable<number>, weights: WordWeights): number {
+  let sum = 0;
+  for (const hash of hashes) sum += weights.get(hash) ?? 0;
+  return sum;
+}
+
+/** What each of a block's words counts for, such that a long block's sum stays in bounds. */
+export function wordShare(count: number): number {
+  return 1 / Math.sqrt(count + 1);
+}
+
+/** Whether a box's names speak of its text. Those of `<html>` and `<body>` speak of the whole page. */
+export function hasTellingNames(box: Box): boolean {
+  return box.to > 0 && box.depth > 1;
+}
+
+/** The names of the boxes that have text, each once. */
+export function namesOnPage({ boxes }: Layout): Set<number> {
+  const lists = new Set<readonly number[]>();
+  for (const box of boxes) if (box.to > 0) lists.add(box.names);
+  const names = new Set<number>();
+  for (const list of lists) for (const name of list) names.add(name);
+  return names;
+}
+
+function describeText({ blocks, levels, wording, isMarked }: Layout, rows: FeatureRows): void {
+  let wordingsSeen = 0;
+  rows.addColumns((i) => {
+    const block = blocks[i];
+    const { box, words } = block;
+    rows.amount(block.stops);
+    rows.share(block.commas, words.length);
+    rows.share(block.signs, words.length + 1);
+    rows.share(block.digits, block.size);
+    rows.share(block.capitals, words.length);
+    rows.flag(block.endsInStop);
+    rows.level(8 * levels[i]);
+    for (let kind = 1; kind <= Within.jump; kind *= 2) rows.flag((box.within & kind) !== 0);
+    rows.flag(isMarked[box.index]);
+    rows.flag(wording[i] < wordingsSeen);
+    wordingsSeen = Math.max(wordingsSeen, wording[i] + 1);
+  });
+}
+
+/** The scores of the names on the way from the root to each block. */
+function describeNames(layout: Layout, weights: WordWeights, rows: FeatureRows): void {
+  const { blocks, boxes, wider, sharedWithHeadline } = layout;
+  const [sum, least, most] = [0, 0, 0].map(() => new Float32Array(boxes.length));
+  for (const box of boxes) {
+    if (!hasTellingNames(box)) continue;
+    const own = weigh(box.names, weights);
+    sum[box.index] = sum[box.parent!.index] + own;
+    least[box.index] = Math.min(least[box.parent!.index], own);
+    most[box.index] = Math.max(most[box.parent!.index], own);
+  }
+  rows.addColumns((i) => {
+    const { index } = blocks[i].box;
+    rows.score(sum[index] - sum[wider[index].index]);
+    rows.score(sum[index] / 2);
+    rows.score((sum[index] - sum[sharedWithHeadline[index].index]) / 2);
+    rows.score(least[index]);
+    rows.score(most[index]);
+  });
+}
+
+/** Where each block is in the page, and from the headline. */
+function describePlace(layout: Layout, rows: FeatureRows): void {
+  const { blocks, size, prose, freeProse, headline } = layout;
+  const marked = new Sums(blocks, (block) => (layout.isMarked[block.box.index] ? block.size : 0));
+  const start = Math.max(headline, 0);
+  rows.addColumns((i) => {
+    const { box } = blocks[i];
+    const shared = layout.sharedWithHeadline[box.index];
+    rows.share(i, blocks.length);
+    rows.share(prose.before(i), prose.total);
+    rows.share(freeProse.before(i), freeProse.total);
+    rows.distance(i - start);
+    rows.distance((prose.before(i) - prose.before(start)) / 8);
+    rows.distance((marked.before(i) - marked.before(start)) / 4);
+    rows.share(size.in(shared), size.total);
+    rows.share(freeProse.in(shared), freeProse.total);
+    rows.level(2 * (box.depth - shared.depth));
+  });
+}
+
+/** How much each block and its surroundings have in common with the page's title and description. */
+function describeLikeness(layout: Layout, rows: FeatureRows): void {
+  const { blocks, size, prose, wider, region } = layout;
+  const titled = blocks.map((block) => overlap(block, layout.summary.title));
+  const described = blocks.map((block) => overlap(block, layout.summary.description));
+  const titledSize = new Sums(blocks, (block, i) => block.size * titled[i]);
+  const describedSize = new Sums(blocks, (block, i) => block.size * described[i]);
+  const lead = indexOfGreatest(blocks.map(({ words }, i) => described[i] ** 2 * Math.min(words.length, 40)));
+  const sharedWithLead = layout.sharedWith(lead);
+  rows.addColumns((i) => {
+    const { index } = blocks[i].box;
+    rows.share(titled[i]);
+    rows.share(described[i]);
+    rows.distance(i - lead);
+    rows.share(prose.in(sharedWithLead[index]), prose.total);
+    rows.share(describedSize.in(wider[index]), size.in(wider[index]));
+    rows.share(describedSize.in(region[index]), size.in(region[index]));
+    rows.share(titledSize.in(region[index]), size.in(region[index]));
+  });
+}
+
+/** The blocks that are styled as each one is. */
+function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void {
+  const counts = totals(style, () => 1);
+  const sizes = totals(style, (i) => blocks[i].size);
+  const linkSizes = totals(style, (i) => blocks[i].linkSize);
+  rows.addColumns((i) => {
+    const group = style[i];
+    rows.amount(counts[group]);
+    rows.share(sizes[group], size.total);
+    rows.amount(sizes[group] / counts[group]);
+    rows.share(linkSizes[group], sizes[group]);
+  });
+}
+
+/** The text of each block, of its neighbours, of its section and of ever wider boxes around it. */
+function describeSurroundings(layout: Layout, weights: WordWeights, rows: FeatureRows): void {
+  const { blocks, boxes, size, linkSize, freeProse, wider, wording, sections, boxStyle } = layout;
+  const wordScores = blocks.map(({ words }) => weigh(words, weights) * wordShare(words.length));
+  const wordScore = new Sums(blocks, (block, i) => wordScores[i] * block.size);
+  const knownSize = new Sums(blocks, (block, i) => (wordScores[i] === 0 ? 0 : block.size)).total;
+  const copies = totals(wording, () => 1);
+  const copiedSize = new Sums(blocks, (block, i) => (copies[wording[i]] > 1 ? block.size : 0));
+  const likeBoxes = totals(boxStyle, (i) => Math.sign(boxes[i].to));
+
+  const describeBlock = (i: number): void => {
+    const isThere = i >= 0 && i < blocks.length;
+    rows.amount(isThere ? blocks[i].size : 0);
+    rows.share(isThere ? blocks[i].linkSize : 0, isThere ? blocks[i].size : 0);
+    rows.score(isThere ? wordScores[i] : 0);
+  };
+  const describeSpan = (span: Span): void => {
+    const own = size.in(span);
+    rows.amount(own);
+    rows.share(freeProse.in(span), freeProse.total);
+    rows.share(linkSize.in(span), own);
+    rows.amount(own / (span.to - span.from));
+    rows.score(wordScore.in(span) / (own || 1));
+  };
+  const describeBox = (box: Box): void => {
+    describeSpan(box);
+    rows.share(box.images, box.to - box.from);
+    rows.share(box.controls, box.to - box.from);
+    rows.amount(likeBoxes[boxStyle[box.index]]);
+    rows.share(copiedSize.in(box), size.in(box));
+  };
+  rows.addColumns((i) => {
+    const { index } = blocks[i].box;
+    const first = wider[index];
+    const second = wider[first.index];
+    const region = layout.region[index];
+    for (let near = i - 1; near <= i + 1; near++) describeBlock(near);
+    rows.amount(copies[wording[i]]);
+    describeSpan(sections[i]);
+    describeBox(first);
+    describeBox(second);
+    describeBox(wider[second.index]);
+    describeBox(region);
+    // What opens a part of the page often names it: "Related posts", "Leave a reply".
+    rows.score(wordScores[sections[i].from]);
+    rows.score(wordScores[first.from]);
+    rows.score(wordScores[region.from]);
+    // The vocabulary is English. This tells the model when the word scores mean nothing.
+    rows.flag(2 * knownSize > size.total);
+  });
+}
+
+function describePage(layout: Layout, kinds: Vocabulary['kinds'], rows: FeatureRows): void {
+  const { blocks, size, prose, freeProse, summary } = layout;
+  const mainSize = new Sums(blocks, (block) => (block.box.within & Within.main ? block.size : 0)).total;
+  const names = namesOnPage(layout);
+  const kindScores = kinds.map((weights) => weigh(names, weights));
+  rows.addColumns(() => {
+    rows.amount(freeProse.total / 4);
+    rows.share(prose.total, size.total);
+    rows.share(mainSize, size.total);
+    for (const score of kindScores) rows.score(score);
+    for (const isOfKind of summary.kinds) rows.flag(isOfKind);
+  });
+}
+
+/** The features of each block that need no verdict on any other. */
+export function describeBlocks(layout: Layout, { names, words, kinds }: Vocabulary): FeatureRows {
+  const rows = new FeatureRows(layout.blocks.length);
+  describeText(layout, rows);
+  describeNames(layout, names, rows);
+  describePlace(layout, rows);
+  describeLikeness(layout, rows);
+  describeStyle(layout, rows);
+  describeSurroundings(layout, words, rows);
+  describePage(layout, kinds, rows);
+  return rows;
+}

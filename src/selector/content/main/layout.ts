@@ -1,0 +1,196 @@
+import { type Block, type Box, type Outline, Within } from './outline.js';
+import { hashOf } from './words.js';
+
+/** Words in class names and ids that are used for little but boilerplate. */
+const BOILERPLATE_NAMES = new Set(
+  `ad ads advert advertisement adsbygoogle breadcrumb breadcrumbs catlinks consent cookie cookies copyright disqus foot
+  footer gdpr jump menu modal nav navbar navbox navfooter navheader navigation newsletter noprint outbrain pager pagination popup
+  printfooter promo recommended related respond share sharedaddy sharing sidebar skip social sponsored subscribe taboola
+  toc toolbar`
+    .split(/\s+/)
+    .map(hashOf),
+);
+const BOILERPLATE_KINDS = Within.navigation | Within.footer | Within.aside;
+
+/** Sums of a number that each block has, over any run of blocks. */
+export class Sums {
+  readonly #before: Float64Array;
+
+  constructor(blocks: readonly Block[], valueOf: (block: Block, index: number) => number) {
+    const before = (this.#before = new Float64Array(blocks.length + 1));
+    for (let i = 0; i < blocks.length; i++) before[i + 1] = before[i] + valueOf(blocks[i], i);
+  }
+
+  get total(): number {
+    return this.#before[this.#before.length - 1];
+  }
+
+  before(index: number): number {
+    return this.#before[index];
+  }
+
+  in({ from, to }: Span): number {
+    return this.#before[to] - this.#before[from];
+  }
+}
+
+/** The blocks from `from` up to, but without, `to`. */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** The sum of `valueOf` over the members of each group. */
+export function totals(groups: Int32Array, valueOf: (member: number) => number): Float64Array {
+  const sums = new Float64Array(groups.length);
+  for (let i = 0; i < groups.length; i++) sums[groups[i]] += valueOf(i);
+  return sums;
+}
+
+export function indexOfGreatest(values: ArrayLike<number>): number {
+  let best = 0;
+  for (let i = 1; i < values.length; i++) if (values[i] > values[best]) best = i;
+  return best;
+}
+
+/** What a page's head says of it. */
+export interface Summary {
+  /** The words of each. */
+  readonly title: ReadonlySet<number>;
+  readonly description: ReadonlySet<number>;
+  /** Whether it declares itself to be of each of a few kinds, such as a product. */
+  readonly kinds: readonly boolean[];
+}
+
+/** Numbers the distinct keys from 0, in the order in which they come. */
+function groupsOf(keys: number[]): Int32Array {
+  const numbers = new Map<number, number>();
+  return Int32Array.from(keys, (key) => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1);
+}
+
+function mix(hash: number, value: number): number {
+  return (Math.imul(hash, 0x9e3779b1) + value + (hash >> 13)) & 0x3fffffff;
+}
+
+function holds({ from, to }: Span, block: number): boolean {
+  return from <= block && block < to;
+}
+
+function proseSize({ size, linkSize }: Block): number {
+  return Math.max(0, size - 2 * linkSize - 30);
+}
+
+function headingLevel(box: Box): number {
+  if (!(box.within & Within.heading)) return 0;
+  for (let at: Box | undefined = box, i = 0; at !== undefined && i < 5; at = at.parent, i++) {
+    if (/^h[1-6]$/.test(at.tag)) return Number(at.tag[1]);
+  }
+  return 6;
+}
+
+/** The share of a block's words that are among `words`. */
+export function overlap(block: Block, words: ReadonlySet<number>): number {
+  let shared = 0;
+  for (const word of block.words) if (words.has(word)) shared++;
+  return shared / (block.words.length || 1);
+}
+
+/** How a page's blocks stand to each other. */
+export class Layout {
+  readonly boxes: readonly Box[];
+  readonly blocks: readonly Block[];
+  readonly size: Sums;
+  readonly linkSize: Sums;
+  /** The size of what reads like running text. */
+  readonly prose: Sums;
+  /** The same, outside what is marked as boilerplate. */
+  readonly freeProse: Sums;
+  /** By box: the nearest ancestor that holds more blocks, or else the root. */
+  readonly wider: Box[] = [];
+  /** By box: its outermost ancestor that is still a small part of the page, or else itself. */
+  readonly region: Box[] = [];
+  /** By box: whether it or an ancestor is marked as boilerplate, by tag, role or name. */
+  readonly isMarked: boolean[] = [];
+  /** By box: a number that it shares with the boxes that have the same names all the way from the root. */
+  readonly boxStyle: Int32Array;
+  /** By block: a number that it shares with the blocks whose boxes are of one style. */
+  readonly style: Int32Array;
+  /** By block: a number that it shares with the blocks that have the same words. */
+  readonly wording: Int32Array;
+  /** By block: its level if it is a heading, or else 0. */
+  readonly levels: number[];
+  /** By block: the blocks from the heading before it to the heading after it. */
+  readonly sections: Span[] = [];
+  /** The block that is most like the page's title, or -1. */
+  readonly headline: number;
+  readonly sharedWithHeadline: Box[];
+
+  constructor(
+    { boxes, blocks }: Pick<Outline, 'boxes' | 'blocks'>,
+    readonly summary: Summary,
+  ) {
+    this.boxes = boxes;
+    this.blocks = blocks;
+    this.size = new Sums(blocks, ({ size }) => size);
+    this.linkSize = new Sums(blocks, ({ linkSize }) => linkSize);
+    this.prose = new Sums(blocks, proseSize);
+    const paths: number[] = [];
+    for (const box of boxes) {
+      const { parent = box } = box;
+      const isWider = parent === box || parent.to - parent.from > box.to - box.from;
+      this.wider.push(isWider ? parent : this.wider[parent.index]);
+      this.region.push(
+        parent === box || this.size.in(parent) > 0.3 * this.size.total ? box : this.region[parent.index],
+      );
+      // Later names are often those of one post or product.
+      paths.push(mix(mix(paths[parent.index] ?? 0, box.names[0] ?? 0), box.names[1] ?? 0));
+    }
+    this.boxStyle = groupsOf(paths);
+    this.style = groupsOf(blocks.map(({ box }) => paths[box.index]));
+    this.wording = groupsOf(blocks.map(({ words, size }) => words.reduce(mix, size)));
+    this.levels = blocks.map(({ box }) => headingLevel(box));
+    let section = { from: 0, to: 0 };
+    this.levels.forEach((level, i) => {
+      if (level > 0) section = { from: i, to: i };
+      section.to++;
+      this.sections.push(section);
+    });
+    this.headline = this.#findHeadline();
+    for (const box of boxes)
+      this.isMarked.push(box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box)));
+    this.freeProse = new Sums(blocks, (block) => (this.isMarked[block.box.index] ? 0 : proseSize(block)));
+    this.sharedWithHeadline = this.sharedWith(this.headline);
+  }
+
+  /** By box: its innermost ancestor, itself included, that holds this block. */
+  sharedWith(block: number): Box[] {
+    const shared: Box[] = [];
+    for (const box of this.boxes)
+      shared.push(box.parent === undefined || holds(box, block) ? box : shared[box.parent.index]);
+    return shared;
+  }
+
+  /** A mark on what holds the headline or most of the prose, such as `has-sidebar`, is not meant of all that. */
+  #hasMark(box: Box): boolean {
+    if (holds(box, this.headline)) return false;
+    if (box.own & BOILERPLATE_KINDS) return true;
+    const isNamed = (box.own & Within.form) !== 0 || box.names.some((name) => BOILERPLATE_NAMES.has(name));
+    return isNamed && !(box.within & (Within.heading | Within.code)) && 2 * this.prose.in(box) <= this.prose.total;
+  }
+
+  #findHeadline(): number {
+    let headline = -1;
+    let best = 0.7;
+    this.blocks.forEach((block, i) => {
+      const level = this.levels[i];
+      if (level === 0 && block.size > 200) return;
+      const share = overlap(block, this.summary.title);
+      const likeness = share * Math.min(1, (share * block.words.length) / (this.summary.title.size || 1));
+      const isAside = block.box.within & (BOILERPLATE_KINDS | Within.hidden);
+      const score =
+        likeness + (level === 1 ? 1 : level > 0 ? 0.3 : 0) - (isAside ? 0.4 : 0) - (block.linkSize ? 0.2 : 0);
+      if (score > best) [headline, best] = [i, score];
+    });
+    return headline;
+  }
+}

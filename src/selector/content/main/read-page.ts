@@ -1,0 +1,59 @@
+import { Source } from '../../source.js';
+import type { Node } from '../../tree/nodes.js';
+import { textContent } from '../../tree/text.js';
+import { findElements } from '../../tree/walk.js';
+import { Declared } from '../metadata/declared.js';
+import { elementsNamed } from '../structured-data.js';
+import { Layout, type Summary } from './layout.js';
+import { type Outline, outlineOf } from './outline.js';
+import { TextMeasures } from './words.js';
+
+/** A page with less text than this may be an empty frame for its scripts to fill. */
+const SPARSE = 1000;
+/** A `<noscript>` with less text than this only asks for scripts to be turned on. */
+const NOTICE = 250;
+/** Types of schema.org and of OpenGraph. */
+const KINDS = [/Discussion|QAPage/, /Collection|ItemList|group/, /product/i, /Article|BlogPosting/];
+
+function outlineOfDocument(root: Node): Outline | undefined {
+  const [element] = findElements(root, () => true, 1);
+  return element && outlineOf(element);
+}
+
+function sizeOf(outline: Outline | undefined): number {
+  return outline?.blocks.reduce((sum, { size }) => sum + size, 0) ?? 0;
+}
+
+/** The outline of the page or, if its text is nearly all in `<noscript>`, of that. */
+function visibleOutline(source: Source): Outline | undefined {
+  const outline = outlineOfDocument(source.root);
+  const size = sizeOf(outline);
+  const fallback = size < SPARSE ? elementsNamed(source.root, 'noscript').map(textContent).join('') : '';
+  if (fallback.length < NOTICE) return outline;
+  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source).root);
+  return sizeOf(unscripted) > Math.max(NOTICE, 2 * size) ? unscripted : outline;
+}
+
+function wordsOf(text = ''): Set<number> {
+  return new Set(new TextMeasures().add(text).words);
+}
+
+function summaryOf(root: Node): Summary {
+  const [title] = elementsNamed(root, 'title');
+  const declared = new Declared(root);
+  const types = [...declared.types, ...declared.metas('og:type')].join();
+  return {
+    title: wordsOf(title && textContent(title)),
+    description: wordsOf(
+      [...declared.metas('description', 'og:description'), ...declared.property('description')].join(),
+    ),
+    kinds: KINDS.map((kind) => kind.test(types)),
+  };
+}
+
+/** A page's outline and layout, or undefined if it has no text. */
+export function readPage(source: Source): { outline: Outline; layout: Layout } | undefined {
+  const outline = visibleOutline(source);
+  if (!outline?.blocks.length) return undefined;
+  return { outline, layout: new Layout(outline, summaryOf(source.root)) };
+}
