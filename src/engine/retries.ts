@@ -46,17 +46,17 @@ export function retryOf(
 
 /** A request's last failure, under the URL that was queued. */
 export function finalError(request: Request, error: PageError): PageError {
-  const queuedUrl = request.data.redirects?.[0].url;
-  const isRedirected = queuedUrl !== undefined && queuedUrl !== error.url;
+  const queuedUrl = request.data.redirects?.[0].url ?? request.address.href;
   const isWithheld = error.retryable && mayDoHarmTwice(request, error);
-  if (!isRedirected && !isWithheld) return error;
+  if (queuedUrl === error.url && !isWithheld) return error;
   const problem = [
     error.problem,
-    isRedirected ? `, after a redirect to ${showUrl(error.url)}` : '',
+    // A middleware's changed URL is not shown, since it may hold a signature.
+    queuedUrl === request.address.href ? '' : `, after a redirect to ${showUrl(request.address.href)}`,
     isWithheld ? `; a ${request.getMethod()} is sent again only after request.setIdempotent(true)` : '',
   ].join('');
   const { code, status, retryable, cause } = error;
-  return new PageError(code, queuedUrl ?? error.url, problem, { status, retryable, cause });
+  return new PageError(code, queuedUrl, problem, { status, retryable, cause });
 }
 
 function mayDoHarmTwice(request: Request, error: PageError): boolean {

@@ -27,10 +27,15 @@ export function isTransient(page: Page): boolean {
 
 /** Fetches a page that the login depends on. A passing fault of the server is thrown. */
 export async function fetchOrThrow(request: Request, task: Task): Promise<Page> {
-  const page = await task.fetch(request);
+  const subject = `${showUrl(request.getUrl())}, which the login needs`;
+  const page = await task.fetch(request).catch((cause: unknown) => {
+    if (!(cause instanceof PageError)) throw cause;
+    const { code, url, problem, retryable } = cause;
+    throw new PageError(code, url, `${subject}: ${problem}`, { retryable, unsent: true, cause });
+  });
   if (!isTransient(page)) return page;
   const status = page.getStatusCode();
-  const problem = `${showUrl(request.getUrl())}, which the login needs, answered ${status}`;
+  const problem = `${subject}, answered ${status}`;
   throw new PageError(`HTTP_${status}`, request.address.href, problem, { status, retryable: true, unsent: true });
 }
 

@@ -85,7 +85,7 @@ async function fetchAmongOthers(request: Request, next: Next, login: CrawlLogin,
     const answer = await next(request);
     if (!(await session.looksLoggedOut(answer))) return (session.noteLoggedIn(answer), answer);
     // A session that is alive with other cookies, be they rotated or another worker's, does not vouch for this answer.
-    return (await session.isAlive()) && cookies() === sentWith ? answer : undefined;
+    return (await session.isAlive().catch(() => false)) && cookies() === sentWith ? answer : undefined;
   });
   if (page) return page;
   doubted.set(request.key, 0);
