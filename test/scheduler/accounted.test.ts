@@ -52,7 +52,7 @@ interface Crawl {
   /** `interrupt` is called with what kills this run, or in memory stops it. Undefined if it was. */
   run(interrupt: (kill: () => void) => void, retryFailed?: boolean): Promise<Ended | undefined>;
   /** The paths in each exactly-once output. */
-  outputs(): Promise<string[][]>;
+  outputs(): Promise<{ rows: string[]; isCutBack: boolean }[]>;
   canRetry: boolean;
 }
 
@@ -114,9 +114,13 @@ async function expectAccounted(plan: Plan, crawlOf: (url: string, plan: Plan) =>
     if (!stats || isWall) return finish(retryFailed);
     expect(stats).toMatchObject({ closeReason: 'finished', left: 0 });
     const outputs = await crawl.outputs();
-    for (const rows of outputs)
-      expect([rows.length, new Set(rows).size, stats.pages]).toEqual(Array(3).fill(stats.items));
-    return { stats, rows: outputs[0] };
+    for (const { rows, isCutBack } of outputs) {
+      expect([new Set(rows).size, stats.pages]).toEqual([rows.length, stats.items]);
+      // A database keeps what it was given just before a kill, even if a wall then hides those pages from the resume.
+      if (isCutBack || !plan.wall) expect(rows).toHaveLength(stats.items);
+      else expect(rows.length).toBeGreaterThanOrEqual(stats.items);
+    }
+    return { stats, rows: outputs[0].rows };
   };
 
   const { stats, rows } = await finish();
@@ -152,7 +156,7 @@ function inMemory(url: string, { threads, scheduler }: Plan): Crawl {
       const ended: Ended = await spider.run().catch((error) => error);
       return ended.closeReason === 'stopped' ? undefined : ended;
     },
-    outputs: async () => [collector.getCollected().map((item) => item.get<string>('path'))],
+    outputs: async () => [{ rows: collector.getCollected().map((item) => item.get<string>('path')), isCutBack: true }],
     canRetry: false,
   };
 }
@@ -174,7 +178,10 @@ function stored(url: string, { threads, scheduler }: Plan, server?: TestRedis): 
         ? (await server.client.lrange(`${name}:items`, 0, -1)).join('\n')
         : readFileSync(join(dir, 'items.jsonl'), 'utf8');
       const table = new Database(join(dir, 'items.db')).prepare('SELECT path FROM items').all();
-      return [jsonLines(lines), table].map((rows) => rows.map((row) => row.path));
+      return [jsonLines(lines), table].map((rows) => ({
+        rows: rows.map((row) => row.path),
+        isCutBack: !server && rows !== table,
+      }));
     },
     canRetry: true,
   };

@@ -92,15 +92,24 @@ local function paceOf(name)
   return gap, slots
 end
 
-local workerCount
+local ownShare
+
+-- False for a lone worker. The threads that do not divide evenly go to the first workers by name.
+local function shareOfThreads()
+  local ids, place = call('ZRANGE', WORKERS, 0, -1), 0
+  for _, id in ipairs(ids) do
+    if id < worker then place = place + 1 end
+  end
+  return #ids > 1 and math.max(1, math.ceil((limits.threads - place) / #ids))
+end
 
 -- A host's slots for all workers, and for this one. With no host concurrency set, they have one worker's threads
 -- between them, in equal shares. A lone worker is bound by its threads as it is, and may lease beyond them.
 local function slotsOf(name)
   local _, slots = paceOf(name)
-  workerCount = workerCount or call('ZCARD', WORKERS)
-  if limits.hostConcurrency < math.huge or workerCount <= 1 then return slots, slots end
-  return math.min(slots, limits.threads), math.ceil(limits.threads / workerCount)
+  if ownShare == nil then ownShare = limits.hostConcurrency == math.huge and shareOfThreads() end
+  if not ownShare then return slots, slots end
+  return math.min(slots, limits.threads), ownShare
 end
 
 local function setPace(name, gap, concurrency)
