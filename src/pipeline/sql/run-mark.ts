@@ -26,6 +26,7 @@ const COLUMNS = ownColumns({
   row_count: 'integer',
   is_tracked: 'integer',
   lease: 'text',
+  new_pages: 'text',
 });
 
 interface Mark {
@@ -34,6 +35,8 @@ interface Mark {
   token: string;
   commits: number;
   lease: string | null;
+  /** The keys of the pages that got their first rows in the latest flush, with spaces between. */
+  new_pages: string | null;
 }
 
 /** What the crawl's state keeps of a table. */
@@ -53,6 +56,8 @@ export interface TableCheckpoint {
 /** Keeps count, in the transactions that write a table, of what a run has committed there. */
 export class RunMark {
   readonly checkpoint: TableCheckpoint;
+  /** The pages that get their first rows in the present flush, or got them in one that the state never committed. */
+  newPages: string[] = [];
   readonly #runs: string;
 
   constructor(
@@ -84,6 +89,7 @@ export class RunMark {
     );
     const [held, expected] = [Number(counts.held), Number(counts.expected)];
     if (held < expected) throw this.#lacks(`has ${held} rows and should have ${expected}`);
+    if (earlier && mark?.new_pages && mark.commits > earlier.commits) this.newPages = mark.new_pages.split(' ');
     if (earlier) Object.assign(this.checkpoint, { commits: earlier.commits, added: earlier.added });
   }
 
@@ -110,7 +116,9 @@ export class RunMark {
         throw this.#lacks('has lost commits, as in a crash or a failover');
       const added = await write(statements);
       await statements.run(
-        (bind) => `UPDATE ${this.#runs} SET commits = commits + 1,
+        (
+          bind,
+        ) => `UPDATE ${this.#runs} SET commits = commits + 1, new_pages = CASE WHEN run <> '' THEN ${bind(this.newPages.join(' '))} END,
           row_count = row_count + CASE WHEN run = '' THEN ${bind(added)} ELSE 0 END WHERE ${this.#both(bind)}`,
       );
       return { commits: mark.commits, added };

@@ -104,7 +104,7 @@ export class SqlPipeline implements Pipeline {
     const rejected = new Map<PageRef, unknown>();
     if (pages.length > 0) {
       await this.#write(pages, rejected);
-      await this.#writer.table.dialect.sync?.(this.#database);
+      await this.#writer.endFlush();
     }
     return { rejected, checkpoint: this.#writer.checkpoint };
   }

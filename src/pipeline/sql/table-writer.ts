@@ -4,8 +4,8 @@ import { Tracker } from './changes/tracker.js';
 import type { PageRows } from './rows.js';
 import { RunMark, type TableCheckpoint } from './run-mark.js';
 import type { Statements } from './statements.js';
-import { LayoutChanged, Table, type TableOptions } from './table.js';
-import { type Batch, batchOf, writeBatch } from './write-pages.js';
+import { LayoutChanged, PAGE, Table, type TableOptions } from './table.js';
+import { type Batch, batchOf, byPage, writeBatch } from './write-pages.js';
 
 export { Place } from './place.js';
 export { marksOf } from './run-mark.js';
@@ -16,6 +16,7 @@ export class TableWriter {
   readonly tracker: Tracker | undefined;
   readonly #mark: RunMark;
   readonly #isResumable: boolean;
+  readonly #cutsBack: boolean;
   readonly #seenAt: Date | undefined;
 
   constructor(
@@ -28,6 +29,7 @@ export class TableWriter {
     this.#mark = new RunMark(this.table, run);
     this.tracker = options.trackChanges ? new Tracker(this.table, this.#mark, task) : undefined;
     this.#isResumable = run.state !== 'memory';
+    this.#cutsBack = run.state === 'file' && options.key.length === 0 && !options.trackChanges;
     this.#seenAt = options.seenTimes ? new Date(run.startedAt) : undefined;
   }
 
@@ -40,6 +42,13 @@ export class TableWriter {
     await this.table.open();
     if (this.#isResumable || this.tracker) await this.#mark.open(this.tracker !== undefined, this.task.getLogger());
     await this.tracker?.open();
+    await this.#cutBack();
+  }
+
+  /** The pages so far are durable once this resolves. The state commits them before any more are written. */
+  async endFlush(): Promise<void> {
+    await this.table.dialect.sync?.(this.table.database);
+    this.#mark.newPages = [];
   }
 
   /** Writes all of the pages or none. */
@@ -59,8 +68,28 @@ export class TableWriter {
     const { table } = this;
     const count = async (): Promise<number> => (this.#isResumable ? statements.count(table.name, batch.replaces) : 0);
     const before = await count();
+    if (this.#cutsBack) await this.#noteNewPages(statements, batch, before);
     await (this.tracker?.write(statements, batch) ?? writeBatch(statements, table, batch, this.#seenAt));
     await table.checkLayout(statements.transaction);
     return (await count()) - before;
+  }
+
+  async #noteNewPages(statements: Statements, { pages, replaces }: Batch, rowsBefore: number): Promise<void> {
+    const known =
+      rowsBefore > 0 ? await statements.where(`SELECT DISTINCT ${PAGE} FROM ${this.table.name}`, replaces) : [];
+    const keys = new Set(known.map((row) => row[PAGE]));
+    for (const { key, rows } of pages) if (rows.length > 0 && !keys.has(key)) this.#mark.newPages.push(key);
+  }
+
+  /** Removes the rows that a kill left ahead of the state, as a file is cut back, since their pages may yet fail. */
+  async #cutBack(): Promise<void> {
+    const pages = this.#mark.newPages.splice(0).map((key) => ({ key }));
+    if (!this.#cutsBack || pages.length === 0) return;
+    const selection = byPage(this.table, pages);
+    await this.#mark.commit(async (statements) => {
+      const rows = await statements.count(this.table.name, selection);
+      await statements.where(`DELETE FROM ${this.table.name}`, selection);
+      return -rows;
+    });
   }
 }

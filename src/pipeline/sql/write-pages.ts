@@ -61,7 +61,7 @@ export function byKey(table: Table, rows: readonly Bound[]): Selection {
   };
 }
 
-export function byPage(table: Table, pages: readonly PageRows[]): Selection {
+export function byPage(table: Table, pages: readonly { key: string }[]): Selection {
   return { columns: [table.column(PAGE)], tuples: pages.map(({ key }) => [key]) };
 }
 

@@ -62,6 +62,18 @@ for (const kind of DATABASE_KINDS) {
     });
   });
 
+  test.runIf(hasDatabase(kind))(`${kind} loses the first rows of a page that the state never committed`, async () => {
+    const db = await freshDatabase(kind);
+    const run = { id: 'ours', state: 'file' } as const;
+    await (await openTable({ url: db.url })).write({ 1: [{ n: 1 }] });
+    const { pipeline, write } = await openTable({ url: db.url }, run);
+    await write({ 2: [{ n: 2 }] });
+    const { checkpoint } = await pipeline.flush([]);
+    await write({ 1: [{ n: 10 }], 3: [{ n: 3 }, { n: 4 }] });
+    for (const _ of upTo(2)) await openTable({ url: db.url }, run, checkpoint);
+    expect(numbersIn(await db.rows('items'))).toEqual([2, 10]);
+  });
+
   test.runIf(hasDatabase(kind))(`${kind} that has lost a commit stops the crawl, and its resume`, async () => {
     const db = await freshDatabase(kind);
     const run = { id: 'ours', state: 'file' } as const;

@@ -1,4 +1,4 @@
-import { type Run, SqlPipeline, type SqlPipelineOptions } from 'silkline';
+import { ChangeLog, type Run, SqlPipeline, type SqlPipelineOptions } from 'silkline';
 import { onTestFinished } from 'vitest';
 import { stage, taskOf } from '../support.js';
 
@@ -13,4 +13,13 @@ export async function openTable(options: SqlPipelineOptions, run: Partial<Run> =
     return Object.fromEntries([...rejected!].map(([page, error]) => [Number(page.key), (error as Error).message]));
   };
   return { pipeline, write };
+}
+
+/** The latest run's changes, as `silkline changes --json` gives them. */
+export async function changesIn(url: string, table?: string) {
+  const log = new ChangeLog({ url, table });
+  const changes = [];
+  for await (const { change, key, before, after } of log.read()) changes.push({ change, key, before, after });
+  await log.close();
+  return changes;
 }

@@ -22,6 +22,7 @@ export function isCrawlDepth({ row }: Bound, index: number): boolean {
 /**
  * Pairs a page's rows with those that it had, for a table with no key. Rows with the same content pair first, wherever
  * they stand. Of the rest, two pair if they share a value that no other row of the page has, the most such values first.
+ * A row that is gone comes back only with the content that it had, unless the page has no other.
  */
 export function pairWithin(reader: RowReader, olds: readonly Stored[], rows: readonly Bound[]): Pair[] {
   const pairs = rows.map((bound): Pair => ({ bound }));
@@ -34,15 +35,18 @@ export function pairWithin(reader: RowReader, olds: readonly Stored[], rows: rea
   const before = new Map(olds.map((old) => [old, columns.map(({ name }) => comparable(reader.valueOf(old, name)))]));
   const after = new Map(pairs.map((pair) => [pair, valuesOf(pair.bound, columns)]));
 
-  const byContent = new Map<string, Stored[]>();
-  // Each list is used from its end: present rows before gone ones, and in the page's order.
-  for (const old of olds.toSorted((a, b) => Number(b.state === GONE) - Number(a.state === GONE) || b.item - a.item)) {
-    const content = JSON.stringify(before.get(old));
-    if (!byContent.get(content)?.push(old)) byContent.set(content, [old]);
-  }
-  for (const pair of pairs) pair.old = byContent.get(JSON.stringify(after.get(pair)))?.pop();
+  const pairEqual = (candidates: Stored[]): void => {
+    const byContent = new Map<string, Stored[]>();
+    // Each list is used from its end, and so in the page's order.
+    for (const old of candidates.toSorted((a, b) => b.item - a.item)) {
+      const content = JSON.stringify(before.get(old));
+      if (!byContent.get(content)?.push(old)) byContent.set(content, [old]);
+    }
+    for (const pair of pairs) pair.old ??= byContent.get(JSON.stringify(after.get(pair)))?.pop();
+  };
+  pairEqual(present);
   if (pairs.every(({ old }) => old)) return pairs;
-  if (present.length === 1 && rows.length === 1) return [{ bound: rows[0], old: present[0] }];
+  if (present.length === 1 && rows.length === 1) pairs[0].old = present[0];
 
   const taken = new Set(pairs.map(({ old }) => old));
   const likenesses = new Map<Pair, Map<Stored, Column[]>>();
@@ -63,6 +67,7 @@ export function pairWithin(reader: RowReader, olds: readonly Stored[], rows: rea
     Object.assign(pair, { old, knownBy: by[0] });
     taken.add(old);
   }
+  pairEqual(olds.filter(({ state }) => state === GONE));
   return pairs;
 }
 

@@ -46,7 +46,8 @@ export class RowReader {
   }
 
   valueOf(stored: Stored, column: string): unknown {
-    return stored[this.#aliases.get(column)!];
+    const value = stored[this.#aliases.get(column)!];
+    return this.table.dialect.restore?.(value) ?? value;
   }
 
   /** The values that tell a stored row from the others. */

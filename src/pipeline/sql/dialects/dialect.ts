@@ -60,6 +60,8 @@ export interface Dialect {
   isOneOf(values: unknown[], column: Column, bind: (value: unknown) => string): string;
   /** The expression that reads a column so that its driver rounds nothing. JSON and arrays come as JSON text. */
   read(column: Column): string;
+  /** Restores a value that `read` had to disguise. */
+  restore?(value: unknown): unknown;
   /** A time as a literal. */
   time(date: Date): string;
   /** Text, and JSON text, as the database can store it. */

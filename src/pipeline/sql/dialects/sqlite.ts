@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   type Column,
   type Dialect,
@@ -18,6 +19,9 @@ const KINDS: [RegExp, Kind][] = [
   [/REAL|FLOA|DOUB/i, 'number'],
 ];
 
+/** libsql reads a text only up to its first NUL, so one that has any is read in hex, after this mark. No page can guess it. */
+const IN_HEX = randomUUID();
+
 /** A numeric type would turn "007" into 7, and no type can be changed later. With none, each value keeps its own. */
 function definitionOf({ name, kind }: Column): string {
   return doubleQuoted(name) + (kind === 'text' || kind === 'time' || kind === 'json' ? ' TEXT' : '');
@@ -32,7 +36,15 @@ export const sqlite: Dialect = {
   takesName: () => true,
   markers: questionMarks,
   isOneOf: inList,
-  read: ({ name }) => doubleQuoted(name),
+  read({ name }) {
+    const column = doubleQuoted(name);
+    const isCut = `typeof(${column}) = 'text' AND instr(CAST(${column} AS BLOB), x'00')`;
+    return `CASE WHEN ${isCut} THEN '${IN_HEX}' || hex(${column}) ELSE ${column} END`;
+  },
+  restore: (value) =>
+    typeof value === 'string' && value.startsWith(IN_HEX)
+      ? Buffer.from(value.slice(IN_HEX.length), 'hex').toString()
+      : value,
   time: isoLiteral,
   text: (text) => text,
   json: (json) => json,
