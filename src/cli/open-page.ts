@@ -18,7 +18,12 @@ const TYPES: Record<string, string> = {
   '.atom': 'application/xml',
 };
 
-/** One page as a processor would get it, from a URL or from a saved file. */
+const REDIRECTS = [301, 302, 303, 307, 308];
+const ANY_FINAL_STATUS = Array.from({ length: 800 }, (_, index) => 200 + index).filter(
+  (status) => !REDIRECTS.includes(status),
+);
+
+/** One page as a processor would get it, whatever its status, from a URL or from a saved file. */
 export async function openPage(source: string, flags: FetchFlags): Promise<Page> {
   let page: Page | undefined;
   let warning = 'the page was skipped';
@@ -26,6 +31,7 @@ export async function openPage(source: string, flags: FetchFlags): Promise<Page>
   const ignore = (): void => {};
   spider.setLogger({ error: ignore, warn: (message) => (warning = message), info: ignore, debug: ignore });
   await applyFetchFlags(spider, flags);
+  spider.getSite().setAcceptStatCode(ANY_FINAL_STATUS);
 
   if (!startsAsUrl(source) && existsSync(source)) {
     refuse(flags, ['browser'], 'needs a URL, not a file');

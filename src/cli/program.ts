@@ -96,7 +96,8 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<nu
   addStateArgument(program.command('status'))
     .summary("show a stored crawl's counts and failures")
     .description("Shows a stored crawl's pages by depth, and its failed URLs with their causes, also while it runs.")
-    .option('--limit <n>', 'the most failed URLs to list', whole(0), 100)
+    .option('--limit <n>', 'the most failed URLs to list (default: 100, or all with --json)', whole(0))
+    .option('--json', 'print every count, shape and failure as one JSON object')
     .option('--retry-failed', 'queue the failed pages again')
     .addHelpText('after', examples('status state', 'status redis://localhost:6379 --name shop --retry-failed'))
     .action(async (state, flags) => (await import('./commands/status.js')).status(state, flags));

@@ -4,6 +4,7 @@ import type { Spider } from '../spider.js';
 import { EXIT, exitCodeOf, exitCodeOfError, isClosedPipe } from './exit.js';
 import type { CrawlFlags } from './flags.js';
 import { pruneCache } from './setup/fetching.js';
+import { hasRowFlags } from './flags/rows.js';
 import { showProgress } from './show/progress.js';
 import { summaryOf } from './show/summary.js';
 import type { Terminal } from './terminal.js';
@@ -40,7 +41,7 @@ export async function runSession(spider: Spider, flags: CrawlFlags, terminal: Te
   const metrics =
     metricsPort === undefined ? undefined : await (await import('../metrics.js')).serveMetrics(spider, metricsPort);
   if (metrics && !isQuiet) terminal.note(`Metrics are at ${metrics.url}`);
-  const endProgress = isQuiet ? undefined : showProgress(spider, terminal);
+  const endProgress = isQuiet ? undefined : showProgress(spider, terminal, hasRowFlags(flags));
   let stats: Stats | undefined;
   try {
     stats = await spider.run({ signal: stopper.signal });

@@ -20,6 +20,13 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./\\-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+/** One line of JSON that is safe to show. */
+export function safeJson(data: object): string {
+  return printable(
+    JSON.stringify(data, (_, value: unknown) => (typeof value === 'string' ? maskSecrets(value) : value)),
+  );
+}
+
 /** Writes data. Resolves once stdout has taken it, so a slow reader holds the writer back. */
 export function writeStdout(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -53,7 +60,6 @@ export class Terminal {
 
   private record(level: string, message: string, data?: object): void {
     const record = { level, message, timestamp: new Date().toISOString(), ...data };
-    const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? maskSecrets(value) : value);
-    this.write([printable(JSON.stringify(record, hide))]);
+    this.write([safeJson(record)]);
   }
 }

@@ -4,6 +4,7 @@ import type { Request } from './request.js';
 import type { PageRef, ResultItems } from './result-items.js';
 import type { Site } from './site.js';
 import type { Stats } from './stats.js';
+import type { Supervisor } from './supervisor.js';
 import type { Task } from './task.js';
 
 // The contracts are abstract classes so that each name is both a type to implement and an injection token.
@@ -21,6 +22,8 @@ export abstract class PageProcessor {
   abstract process(page: Page): MaybePromise<unknown>;
   /** Called once, when the Spider is created. */
   getSite?(): Site;
+  /** Called once for each run, on the main thread. */
+  getSupervisor?(): Supervisor | undefined;
 }
 
 /** Fetches one hop: it follows no redirect, and returns a Page whatever the status. */

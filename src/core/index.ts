@@ -25,3 +25,5 @@ export { Site } from './site.js';
 export type { CloseReason, CrawlCounts, Stats } from './stats.js';
 export { type Run, Task } from './task.js';
 export { readUrlList } from './web/url-list.js';
+export type { PageOutcome, Supervisor, SupervisorState } from './supervisor.js';
+export type { ShapeStats } from './shape-stats.js';

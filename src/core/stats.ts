@@ -1,4 +1,5 @@
 import type { CrawlState, Failure, Redirected } from './scheduling.js';
+import { shapesIn, type ShapeStats } from './shape-stats.js';
 
 /**
  * A crawl's counters by name, as schedulers store them. A name with a colon belongs to a family.
@@ -46,6 +47,8 @@ export interface CrawlCounts {
   pagesByDepth: Record<number, number>;
   /** The greatest depth in `pagesByDepth`; 0 if there are no pages. */
   depthMax: number;
+  /** By the shape of the URL, such as `example.com/tag/*`, the busiest first. `#` stands for a number and `*` for a name. */
+  shapes: Record<string, ShapeStats>;
 }
 
 /** What a run did to the rows of a table. A row that was gone and is back counts as new. */
@@ -109,6 +112,7 @@ export function countsOf({ counters }: Pick<CrawlState, 'counters'>): CrawlCount
     statuses: table('status'),
     fillRates: Object.fromEntries(familyOf(counters, 'field').map(([name, n]) => [name, n / items])),
     pagesByDepth,
+    shapes: shapesIn(counters),
     depthMax: Object.keys(pagesByDepth).reduce((most, depth) => Math.max(most, Number(depth)), 0),
   };
 }

@@ -1,6 +1,6 @@
 import { type Address, parseAddress } from '../core/web/address.js';
 import { Committer } from './commit/committer.js';
-import type { Checkpoint, MaybePromise, Pipeline, SpiderListener } from '../core/contracts.js';
+import type { Checkpoint, MaybePromise, PageProcessor, Pipeline, SpiderListener } from '../core/contracts.js';
 import { type Expectations, FieldWatch, missedIn } from './commit/expectations.js';
 import { Outage } from './commit/outage.js';
 import { Chain, type ChainParts, type MiddlewareLists } from './chain.js';
@@ -13,6 +13,8 @@ import { Reporter } from './reporter.js';
 import { RunLoop } from './run-loop.js';
 import type { AcknowledgingScheduler, CrawlLimits } from '../core/scheduling.js';
 import { Scope } from '../core/web/scope.js';
+import { ShapeCounters } from './shape-counters.js';
+import { openSupervisor } from './supervision.js';
 import { requestOf, type Start } from './start.js';
 import { type CloseReason, type CrawlCounts, countsOf, type Stats } from '../core/stats.js';
 import { CounterBuffer } from './counters.js';
@@ -34,6 +36,7 @@ export interface CrawlPlan {
   /** Makes an empty queue in memory, for check-only fetches. */
   newQueue: () => AcknowledgingScheduler;
   processing: Processing;
+  processor: PageProcessor;
   middlewareFor: (scope: Scope) => MiddlewareLists;
   downloaderFor: ChainParts['downloaderFor'];
   pipelines: readonly Pipeline[];
@@ -126,8 +129,10 @@ export class Crawl {
     }));
     await this.#outputs.open(checkpoints);
 
-    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, counters };
-    const watch = new FieldWatch(this.plan.expectations, (await scheduler.inspect(0)).counters);
+    const stored = (await scheduler.inspect(0)).counters;
+    const shapes = new ShapeCounters(counters, stored, run);
+    const shared = { scheduler, outputs: this.#outputs, reporter: this.reporter, counters, shapes };
+    const watch = new FieldWatch(this.plan.expectations, stored);
     const committer = new Committer({
       ...shared,
       watch,
@@ -135,13 +140,29 @@ export class Crawl {
       onProgress: this.loop.alarm.ring,
       onHalt: this.loop.halt,
     });
-    await committer.begin(origins.length > 0 ? { [START_ORIGINS]: origins } : {});
+    const supervisor = this.plan.processor.getSupervisor?.();
+    const hasOrigins = START_ORIGINS in checkpoints;
+    await committer.begin({
+      ...(origins.length > 0 && { [START_ORIGINS]: origins }),
+      ...(supervisor && (await openSupervisor(supervisor, { run, checkpoints }, hasOrigins, { ...shared, task }))),
+    });
 
     // After the outputs, so that one which is refused costs no request.
     await chain.open();
     const { threads } = limits;
     const { lendThread } = this.loop;
-    const parts = { ...shared, chain, processing, scope, task, followLinks, lendThread, committer, threads };
+    const parts = {
+      ...shared,
+      supervisor,
+      chain,
+      processing,
+      scope,
+      task,
+      followLinks,
+      lendThread,
+      committer,
+      threads,
+    };
     const walls = new Walls(parts, run.startsOver ? {} : checkpoints);
     const onLinksPushed = (request: Request): void => {
       scheduler.linksPushed?.(request);

@@ -13,12 +13,14 @@ import type { CounterBuffer } from './counters.js';
 import { type EndedRequest, failedRequest } from './ended-request.js';
 import type { Processed } from './result.js';
 import { finalError } from './retries.js';
+import type { ShapeCounters } from './shape-counters.js';
 
 export interface DeliveryParts {
   scheduler: AcknowledgingScheduler;
   outputs: Pick<Outputs, 'process'>;
   scope: Scope;
   counters: CounterBuffer;
+  shapes: ShapeCounters;
   task: Task;
   followLinks: boolean;
   /** Tells the scheduler, which may have held deeper requests back for this one's links. */
@@ -33,13 +35,16 @@ export async function deliver(
   parts: DeliveryParts,
 ): Promise<EndedRequest | undefined> {
   const { scheduler, outputs, counters, followLinks, lendThread } = parts;
-  const { items, error } = processed;
+  const { items, error, skippedLinks } = processed;
   const request = page.getRequest();
   const url = request.address.href;
   const links = followLinks ? processed.links : [];
   const linkDepth = links.reduce((deepest, link) => Math.max(deepest, link.getDepth() ?? 0), 0);
   const { linksOnly } = request.data;
-  if (followLinks) for (const [, reason] of processed.skippedLinks) counters.countSkip(reason);
+  if (followLinks && skippedLinks.length > 0) {
+    for (const [, reason] of skippedLinks) counters.countSkip(reason);
+    parts.shapes.countLinks(request, skippedLinks);
+  }
   let key: string | undefined;
   try {
     // Started together, so that a remote scheduler can send both in one round trip.
@@ -57,7 +62,8 @@ export async function deliver(
   if (linksOnly) return { ack: { request, result: 'skipped', reason: linksOnly, linkDepth } };
   if (key === undefined) return { ack: { request, result: 'followed', linkDepth } };
   try {
-    const ref = { key, url };
+    const isPassedOver = items.length === 0 && skippedLinks.some(([link]) => link === url);
+    const ref = isPassedOver ? { key, url, isPassedOver } : { key, url };
     const passed = await outputs.process(ref, items);
     if (page.isFromCache()) counters.count('fromCache');
     const bytes = items.length > 0 ? (page.init.body?.length ?? 0) : 0;

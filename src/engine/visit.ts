@@ -1,7 +1,8 @@
 import { now } from '../base/clock.js';
-import { BlockedError, FatalError, type PageError, RetryLaterError } from '../core/errors.js';
+import { BlockedError, failureIn, FatalError, type PageError, RetryLaterError, SkipError } from '../core/errors.js';
 import { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
+import type { PageOutcome, Supervisor } from '../core/supervisor.js';
 import { showUrl } from '../core/web/address.js';
 import { followRedirect, locationOf, targetOf } from '../core/web/redirects.js';
 import { isAccepted } from '../core/web/status.js';
@@ -10,7 +11,7 @@ import { deliver, type DeliveryParts, passOnGuard } from './delivery.js';
 import { type EndedRequest, failedRequest } from './ended-request.js';
 import { keepTarget, type Processing } from './process-page.js';
 import type { Reporter } from './reporter.js';
-import { type Result, resultOfThrow } from './result.js';
+import { type Processed, type Result, resultOfThrow } from './result.js';
 import { beforeRedirects, finalError, retryOf, statusError } from './retries.js';
 import type { Walls } from './walls.js';
 
@@ -18,6 +19,7 @@ export interface VisitParts extends DeliveryParts {
   chain: Pick<Chain, 'send'>;
   processing: Processing;
   reporter: Reporter;
+  supervisor: Supervisor | undefined;
   walls: Pick<Walls, 'isStaleHop' | 'check' | 'noteDelivered' | 'requeue'>;
 }
 
@@ -30,6 +32,7 @@ export class Visit {
   isAbandoned = false;
   readonly #attempt = new Attempt();
   #page: Page | undefined;
+  #outcome: PageOutcome | undefined;
 
   constructor(
     readonly request: Request,
@@ -39,21 +42,37 @@ export class Visit {
   /** How the request ended; nothing if it is to be fetched again. Rejects only if the crawl cannot go on. */
   async run(): Promise<EndedRequest | undefined> {
     const { request } = this;
-    const { scheduler, walls } = this.parts;
+    const { scheduler, walls, supervisor } = this.parts;
     if (walls.isStaleHop(request)) {
       this.#releaseHost();
       await scheduler.putBack(beforeRedirects(request), 0);
       return undefined;
     }
-    const result = await this.#fetchAndProcess();
+    try {
+      const pending = supervisor?.admit(request);
+      if (pending) await pending;
+    } catch (thrown) {
+      if (thrown instanceof FatalError) throw thrown;
+      this.#releaseHost();
+      // What a supervisor passes over is routine, so it is counted and not logged.
+      if (thrown instanceof SkipError) return { ack: { request, result: 'skipped', reason: thrown.reason } };
+      return await this.#retryOrFail(failureIn('processor', request.address.href, thrown));
+    }
+    try {
+      return await this.#actOn(await this.#fetchAndProcess());
+    } finally {
+      supervisor?.finish(request, this.#outcome);
+    }
+  }
+
+  async #actOn(result: Result): Promise<EndedRequest | undefined> {
     const hasArrived = !this.isAbandoned && (result.kind === 'processed' || result.kind === 'skipped');
-    const check = hasArrived && walls.check(request);
+    const check = hasArrived && this.parts.walls.check(this.request);
     if (check) await this.#stopIfWall(check);
     if (this.isAbandoned) return undefined;
     switch (result.kind) {
       case 'processed':
-        this.#enter('pipeline');
-        return await deliver(this.#page as Page, result, this.parts);
+        return await this.#deliver(result);
       case 'redirect':
         return await this.#redirect(result.location, result.status);
       case 'skipped':
@@ -97,12 +116,21 @@ export class Visit {
     return result;
   }
 
+  async #deliver(processed: Processed): Promise<EndedRequest | undefined> {
+    const { supervisor, followLinks } = this.parts;
+    this.#enter('pipeline');
+    const ended = await deliver(this.#page as Page, processed, this.parts);
+    if (supervisor && followLinks && ended && !ended.error)
+      this.#outcome = { ...processed, isDelivered: !!ended.delivery };
+    return ended;
+  }
+
   async #redirect(location: string, status: number): Promise<EndedRequest | undefined> {
     const { request } = this;
     const { scheduler, scope, counters, task } = this.parts;
     const { href, origin } = request.address;
     const target = targetOf(location, href);
-    const refusal = target && scope.refusal(origin, target, request.data);
+    const refusal = target && scope.redirectRefusal(origin, target, request.data);
     if (refusal) {
       await this.#stopIfWall(this.parts.walls.check(request, { status, address: target }));
       return this.#skip(refusal, `${href} redirects to ${showUrl(target.href)}`);

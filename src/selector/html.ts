@@ -2,6 +2,7 @@ import type { CheerioAPI } from 'cheerio';
 import { mainContentOf } from './content/main/main-content.js';
 import { type Metadata, metadataOf } from './content/metadata/metadata.js';
 import { readJsonLd, readOpenGraph } from './content/structured-data.js';
+import { textHashOf } from './content/text-hash.js';
 import { PlainText } from './plain-text.js';
 import { Selectable } from './selectable.js';
 import { type HtmlOptions, Source } from './source.js';
@@ -47,6 +48,11 @@ export class Html extends Selectable {
   /** The page's title, author, date of publication and the like, from its markup, JSON-LD and visible text. */
   metadata(): Metadata {
     return metadataOf(this.#source);
+  }
+
+  /** A quick hash of the text as it was parsed, without tags and scripts, such as `page.setIdentity` takes. Null if there is none. */
+  textHash(): string | null {
+    return textHashOf(this.#source);
   }
 
   /** Every JSON-LD object on the page, with arrays and `@graph` lists opened. A block that is not JSON is left out. */

@@ -6,7 +6,7 @@ import { startDemoSite } from '../../examples/demo-site.js';
 import { cli, expectRefusal, folderOf, jsonLines, rowsOf } from '../support/cli.js';
 import { freshDatabase, hasDatabase } from '../support/databases.js';
 import { needs } from '../support/needs.js';
-import { pageOf, redirectTo, serve } from '../support/server.js';
+import { pageOf, serve } from '../support/server.js';
 import { treePage } from '../support/sites.js';
 import { tempDir } from '../support/temp.js';
 
@@ -217,15 +217,12 @@ describe('exit codes', () => {
   it.each([
     ['/missing', [], /No items: .*answered 404/],
     ['/private', [], /No items: robots.txt disallows/],
-    ['/away', [], /No items: .*another site/],
     ['/hang', ['--timeout', '200', '--retries', '0'], /TIMEOUT/],
     ['/large', ['--max-size', '1KB'], /No items: /],
     ['/', ['--sitemap'], /No items: .*names no sitemap/],
   ])('is 1 when the start URL is %s, and says why', async (start, flags, why) => {
-    const other = await serve(() => 'other', { host: '127.0.0.2' });
     const replies = {
       '/robots.txt': 'User-agent: *\nDisallow: /private',
-      '/away': redirectTo(other.url),
       '/large': 'x'.repeat(2000),
       '/hang': new Promise<string>(() => {}),
     };

@@ -25,13 +25,19 @@ describe('silkline shell', () => {
     });
   });
 
+  it.each([404, 503])('opens a page with the status %i, and says so', async (status) => {
+    const site = await serve(() => ({ status, body: PAGE }));
+    const stderr = `The server answered ${status}.\n`;
+    expect(await cli(['shell', site.url, '--css', 'title'])).toEqual({ code: 0, stdout: 'T\n', stderr });
+    expect(site.paths()).toEqual(['/']);
+  });
+
   it('says why it has no page', async () => {
     const site = await serve(({ path }) => (path === '/robots.txt' ? 'User-agent: *\nDisallow: /no' : 404), {
       robots: true,
     });
     expectRefusal(await cli(['shell', site.url, '--css', '[[']), 2, /--css: /);
     expect(site.hits).toEqual([]);
-    expectRefusal(await cli(['shell', site.url]), 1, /answered 404/);
     expectRefusal(await cli(['shell', `${site.url}/no`]), 1, /robots/);
     expectRefusal(await cli(['shell', 'saved.html']), 2, /no file "saved\.html"/);
   });

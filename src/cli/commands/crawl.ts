@@ -22,7 +22,7 @@ export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, termin
     urls,
     flags,
   );
-  return runSession(spider, flags, terminal);
+  return runSession(spider, { deny: [], ...flags }, terminal);
 }
 
 /** The rows' fields are known in advance here, so a mistyped one need not cost a crawl. */

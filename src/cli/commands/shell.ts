@@ -20,7 +20,9 @@ export async function shell(
     return EXIT.ok;
   }
   const pick = blaming(`--${kind}`, () => compilePick(kind, expression));
-  const matches = pick((await openPage(source, flags)).getHtml()).all();
+  const page = await openPage(source, flags);
+  if (page.getStatusCode() >= 300) terminal.note(`The server answered ${page.getStatusCode()}.`);
+  const matches = pick(page.getHtml()).all();
   await writeStdout(matches.map((match) => `${printable(match)}\n`).join(''));
   if (matches.length > 0) return EXIT.ok;
   terminal.note(`Nothing matches ${expression}`);

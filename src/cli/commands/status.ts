@@ -1,20 +1,33 @@
+import { samplesIn } from '../../core/shape-stats.js';
 import { countsOf } from '../../core/stats.js';
 import { countLines, totalsOf } from '../show/counts.js';
 import { count, number } from '../show/numbers.js';
 import { settingsOf, stageOf } from '../show/stored.js';
 import { storeAt, type StoreFlags } from '../store.js';
-import { painterFor, writeStdout } from '../terminal.js';
+import { painterFor, safeJson, writeStdout } from '../terminal.js';
+
+const LISTED_FAILURES = 100;
+const ALL_FAILURES = 2 ** 31 - 1;
 
 /** `silkline status`. */
 export async function status(
   place: string | undefined,
-  flags: StoreFlags & { limit: number; retryFailed?: boolean },
+  flags: StoreFlags & { limit?: number; retryFailed?: boolean; json?: boolean },
 ): Promise<void> {
   const paint = painterFor(process.stdout);
   const store = await storeAt(place, flags);
   const requeued = flags.retryFailed ? await store.retryFailed() : undefined;
-  const crawl = await store.inspect(flags.limit);
+  const crawl = await store.inspect(flags.limit ?? (flags.json ? ALL_FAILURES : LISTED_FAILURES));
   const counts = countsOf(crawl);
+  if (flags.json) {
+    const { name, run, options, workers, failures, counters } = crawl;
+    const stage = workers > 0 ? 'running' : counts.left > 0 ? 'stopped' : 'finished';
+    const startedAt = new Date(run.startedAt).toISOString();
+    const samples = samplesIn(counters);
+    return writeStdout(
+      `${safeJson({ name, stage, startedAt, workers, options, ...counts, failures, samples, requeued })}\n`,
+    );
+  }
   const lines = [
     `${paint(crawl.name || 'The crawl', 'bold')} is ${stageOf(crawl)}: ${totalsOf(counts)}`,
     paint(settingsOf(crawl), 'dim'),

@@ -5,6 +5,11 @@ import { each, nonEmpty } from './values.js';
 /** What only `crawl` has. */
 export type RowFlags = SiteProcessorOptions;
 
+/** Whether the flags are those of `crawl`, which alone has a list to deny, if an empty one. */
+export function hasRowFlags(flags: object): boolean {
+  return 'deny' in flags;
+}
+
 export function addRowFlags(command: Command): Command {
   return command
     .optionsGroup('Rows:')

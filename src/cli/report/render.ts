@@ -1,7 +1,10 @@
 import type { Failure } from '../../core/scheduling.js';
+import type { Fields } from '../../core/result-items.js';
+import { samplesIn } from '../../core/shape-stats.js';
 import { type Counters, type CrawlCounts, countsOf, familyOf } from '../../core/stats.js';
 import type { StoredCrawl } from '../../scheduler/stored-crawl.js';
 import { count, depthRows, number, percent, ranked } from '../show/numbers.js';
+import { SHAPE_COLUMNS, SHAPE_LEGEND, shapeRows } from '../show/shapes.js';
 import { settingsOf, stageOf } from '../show/stored.js';
 import { type Bar, barChart, rateChart } from './charts.js';
 import { type Content, type Markup, markup } from './markup.js';
@@ -12,6 +15,8 @@ export const REPORT_START = '<!doctype html>\n<!-- Silkline report -->\n';
 
 const MOST_DEPTH_ROWS = 25;
 const MOST_HOSTS = 10;
+const MOST_SHAPES = 40;
+const NONE = markup`<p class="note">None.</p>`;
 
 /** A stored crawl as one HTML page that needs no script and no network. */
 export function renderReport(crawl: StoredCrawl): string {
@@ -27,6 +32,8 @@ ${STYLE}
 <p class="note">This crawl is ${stageOf(crawl)}. ${settingsOf(crawl)}.</p>
 ${totals(counts)}
 <main>
+${section('shapes', 'URLs by shape', shapeTable(counts))}
+${section('samples', 'Sample rows', sampleTable(samplesIn(crawl.counters)))}
 ${section('fields', 'Fill rate of each field', barChart(fieldBars(counts), 1))}
 ${section('depths', 'Pages by depth', barChart(countBars(depthRows(counts.pagesByDepth, MOST_DEPTH_ROWS))))}
 ${section('rate', 'Rate over time', rateChart(crawl.counters))}
@@ -86,8 +93,27 @@ function hostBars(counters: Counters): Bar[] {
   return bars.sort((a, b) => b.value - a.value).slice(0, MOST_HOSTS);
 }
 
+function shapeTable(counts: CrawlCounts): Markup {
+  const figure = (text: string): Markup => markup`<td class="figure">${text}</td>`;
+  const rows = shapeRows(counts, MOST_SHAPES).map(
+    ([label, stats]) =>
+      markup`<tr><td>${label}</td>${SHAPE_COLUMNS.map((column) => figure(number(stats[column])))}</tr>`,
+  );
+  if (rows.length === 0) return NONE;
+  return markup`<table class="grid"><thead><tr><td>${SHAPE_LEGEND}</td>${SHAPE_COLUMNS.map(figure)}</tr></thead><tbody>${rows}</tbody></table>`;
+}
+
+function sampleTable(samples: readonly Fields[]): Markup {
+  if (samples.length === 0) return NONE;
+  const names = [...new Set(samples.flatMap((sample) => Object.keys(sample)))];
+  const cell = (value: unknown): Markup =>
+    markup`<td>${typeof value === 'string' ? value.replace(/\s+/g, ' ') : ''}</td>`;
+  const rows = samples.map((sample) => markup`<tr>${names.map((name) => cell(sample[name]))}</tr>`);
+  return markup`<table class="grid"><thead><tr>${names.map((name) => markup`<th>${name}</th>`)}</tr></thead><tbody>${rows}</tbody></table>`;
+}
+
 function failureTable(failures: readonly Failure[], total: number): Markup {
-  if (total === 0) return markup`<p class="note">None.</p>`;
+  if (total === 0) return NONE;
   const rows = failures.map(
     ({ url, code, problem, depth, referrer }) =>
       markup`<tr><td>${link(url)}</td><td><b>${code}</b> ${problem}</td><td>${depth}</td><td>${referrer ? link(referrer) : 'a start URL'}</td></tr>`,

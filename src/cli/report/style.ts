@@ -19,7 +19,8 @@ dl { grid-template-columns: repeat(auto-fit, minmax(8rem, 1fr)); }
 main { grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
 dl > div, section { padding: 1rem; background: var(--card); border: 1px solid var(--line); border-radius: 8px; }
 dd { margin: 0; font-size: 1.5rem; font-weight: 600; }
-#rate, #failures { grid-column: 1 / -1; }
+#shapes, #samples, #rate, #failures { grid-column: 1 / -1; }
+#samples { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 0.2rem 0.7rem 0.2rem 0; text-align: left; font-weight: 400; }
 .bars th { max-width: 13rem; overflow-wrap: break-word; }
@@ -33,6 +34,6 @@ th, td { padding: 0.2rem 0.7rem 0.2rem 0; text-align: left; font-weight: 400; }
 .columns i { flex: 1; background: var(--bar); }
 .axis { display: flex; justify-content: space-between; }
 .list { table-layout: fixed; }
-.list td { padding-block: 0.4rem; border-top: 1px solid var(--line); vertical-align: top; overflow-wrap: anywhere; }
+.list td, .grid tbody td { padding-block: 0.4rem; border-top: 1px solid var(--line); vertical-align: top; overflow-wrap: anywhere; }
 .list th:nth-child(3) { width: 3.5rem; }
 </style>`;

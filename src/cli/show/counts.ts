@@ -2,6 +2,7 @@ import type { Failure } from '../../core/scheduling.js';
 import type { CrawlCounts } from '../../core/stats.js';
 import type { Paint } from '../terminal.js';
 import { count, depthRows, number, percent, ranked } from './numbers.js';
+import { shapeLines } from './shapes.js';
 
 const BAR_WIDTH = 30;
 const MOST_DEPTH_ROWS = 20;
@@ -13,6 +14,17 @@ const SKIP_REASONS: Record<string, string> = {
   redirected: 'sent by a temporary redirect to the same page as others',
   robots: 'disallowed by robots.txt',
   sitemap: 'read for their links alone',
+  noindex: 'pages that the site marks noindex, which gave no row',
+  nofollow: 'pages that the site marks nofollow, whose links were left',
+  feed: 'feeds, which gave no row',
+  copy: 'pages with the canonical URL and content of another',
+  shape: 'URLs of shapes that gave no rows and led to none',
+  'repeating-path': 'links whose paths repeat themselves',
+  logout: 'links that would end the login',
+  binary: 'links that end like an image, archive or other file',
+  denied: 'links that --deny names',
+  'not-followed': 'links that --follow does not name',
+  'ambiguous-number': 'values left null, such as 1,234 or "$9 $7"',
 };
 
 export function totalsOf({ pages, items, failed, left }: CrawlCounts): string {
@@ -20,6 +32,12 @@ export function totalsOf({ pages, items, failed, left }: CrawlCounts): string {
   if (failed > 0) totals.push(`${number(failed)} failed`);
   if (left > 0) totals.push(`${number(left)} queued`);
   return totals.join(', ');
+}
+
+/** The most frequent first. Ties come in a fixed order, since stores give their counters in any. */
+function skipRows(skipped: Record<string, number>): [string, number][] {
+  const known = Object.keys(SKIP_REASONS).filter((reason) => reason in skipped);
+  return ranked({ ...Object.fromEntries(known.map((reason) => [reason, 0])), ...skipped });
 }
 
 /** The sections that the closing summary and `status` share, each under a blank line. Empty ones are left out. */
@@ -49,13 +67,14 @@ export function countLines(counts: CrawlCounts, failures: readonly Failure[], pa
         paint('█'.repeat(Math.ceil((pages / most) * BAR_WIDTH)), 'cyan'),
       ]),
     ),
+    ...shapeLines(counts, paint),
     ...section(
       'Failed',
       ranked(counts.failedByCode).map(([code, pages]) => [code, number(pages), example(code)]),
     ),
     ...section(
       'Skipped',
-      ranked(counts.skipped).map(([reason, times]) => [
+      skipRows(counts.skipped).map(([reason, times]) => [
         reason,
         number(times),
         reason in SKIP_REASONS ? paint(SKIP_REASONS[reason], 'dim') : '',

@@ -4,6 +4,7 @@ import type { Spider } from '../../spider.js';
 import type { Terminal } from '../terminal.js';
 import { LiveLine } from './live-line.js';
 import { count, duration, number, rate } from './numbers.js';
+import { takeoverIn } from './shapes.js';
 
 const LIVE_INTERVAL = 200;
 const PLAIN_INTERVAL = 10_000;
@@ -11,23 +12,27 @@ const PLAIN_INTERVAL = 10_000;
 const RATE_WINDOW = 5000;
 
 /** Shows one live line on a terminal, and elsewhere a plain line now and then. Returns the function that ends it. */
-export function showProgress(spider: Spider, terminal: Terminal): () => void {
+export function showProgress(spider: Spider, terminal: Terminal, canDeny: boolean): () => void {
   const live = !terminal.isJson && ownsTerminal() ? new LiveLine() : undefined;
   const startedAt = performance.now();
   const samples = [{ at: startedAt, pages: 0 }];
   let isOver = false;
 
-  const show = ({ pages, items, left, depthMax, failed }: CrawlCounts): void => {
+  const show = (counts: CrawlCounts): void => {
+    const { pages, items, left, depthMax, failed } = counts;
     const latest = { at: performance.now(), pages: spider.getPageCount() };
     samples.push(latest);
     while (latest.at - samples[1].at >= RATE_WINDOW) samples.shift();
     const pagesPerSecond = ((latest.pages - samples[0].pages) * 1000) / (latest.at - samples[0].at);
     const parts = [count(pages, 'page'), `${rate(pagesPerSecond)}/s`, `${number(left)} queued`, `depth ${depthMax}`];
-    const line = [...parts, `${number(failed)} failed`, count(items, 'item'), duration(latest.at - startedAt)].join(
-      ' | ',
-    );
-    if (live) live.show(line);
-    else terminal.note(terminal.isJson ? 'progress' : line, { pages, items, left, depthMax, failed, pagesPerSecond });
+    const details = [`${number(failed)} failed`, count(items, 'item'), duration(latest.at - startedAt)];
+    const takeover = takeoverIn(counts);
+    // It goes before the details, which a narrow terminal cuts off.
+    const warning = takeover ? [`${takeover.share} ${takeover.shape}${canDeny ? ` (${takeover.deny})` : ''}`] : [];
+    const line = [...parts.slice(0, 2), ...warning, ...parts.slice(2), ...details].join(' | ');
+    const data = { pages, items, left, depthMax, failed, pagesPerSecond, takeover };
+    if (live) live.show(terminal.paint(line));
+    else terminal.note(terminal.isJson ? 'progress' : line, data);
   };
   const tick = async (): Promise<void> => {
     // A store that is away is the crawl's to report.

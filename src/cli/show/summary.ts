@@ -1,10 +1,11 @@
 import type { Stats } from '../../core/stats.js';
 import { gapsIn } from '../exit.js';
 import type { CrawlFlags } from '../flags.js';
-import type { RowFlags } from '../flags/rows.js';
+import { hasRowFlags, type RowFlags } from '../flags/rows.js';
 import { type Paint, shellWord } from '../terminal.js';
 import { countLines, totalsOf } from './counts.js';
 import { duration, number, ranked } from './numbers.js';
+import { stepsForSkips } from './skips.js';
 
 /** What lifts a reason for skipping. */
 const REMEDIES: Record<string, string> = {
@@ -44,6 +45,8 @@ function whyNothing(
   flags: CrawlFlags & RowFlags,
 ): string | undefined {
   if (items > 0 || closeReason === 'stopped' || closeReason === 'expectation-missed') return undefined;
+  if (pages > 0 && (flags.where ?? flags.each))
+    return `No items: ${flags.where ? '--where' : '--each'} chose nothing on any page. Try it with "silkline shell URL --css SELECTOR".`;
   if (pages > 0)
     return 'No items: the processor put no field on any page, or every item was skipped. Try its selectors with "silkline shell URL".';
   if (failures.length > 0) return `No items: ${failures[0].url}: ${failures[0].problem}`;
@@ -76,6 +79,7 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
     steps.push(`To go deeper, raise --level-limit${stored ? '; only the new levels are delivered' : ''}.`);
   if (pages === 1 && closeReason === 'finished' && flags.follow && !skipped.depth)
     steps.push('No link led to another page: check the --follow pattern.');
+  steps.push(...stepsForSkips(stats, hasRowFlags(flags), Boolean(stored)));
   if (stats.failedByCode.PROCESSOR_FAILED && flags.logLevel !== 'debug')
     steps.push('To see where the processor threw, add --log-level debug.');
   if (gapsIn(stats) > 0 && stored) steps.push('To try the failed pages again, add --retry-failed.');
@@ -93,8 +97,9 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
         ? `To list the failed pages: silkline status ${stored}`
         : 'With --state DIR, "silkline status DIR" lists every failed page.',
     );
-  if (items > 0 && Object.values(fillRates).includes(0))
-    steps.push('To try a selector: silkline shell URL --css SELECTOR');
+  const empty = Object.keys(fillRates).filter((field) => fillRates[field] === 0);
+  if (items > 0 && empty.length > 0)
+    steps.push(`Empty in every row: ${empty.join(', ')}. To try a selector: silkline shell URL --css SELECTOR`);
   if (stored && pages > 0) steps.push(`For charts: silkline report ${stored}`);
   return steps;
 }

@@ -1,4 +1,4 @@
-import { type Address, MAX_URL_LENGTH, type Origin } from './address.js';
+import { type Address, MAX_URL_LENGTH, type Origin, parseAddress } from './address.js';
 import { UsageError } from '../errors.js';
 import type { RequestData } from '../request-data.js';
 import type { Site, SiteSettings } from '../site.js';
@@ -54,6 +54,16 @@ export class Scope {
   refusal(from: Origin, to: Address, { listsFor }: RequestData): 'offsite' | 'url-too-long' | undefined {
     if (!this.#allows(from, to.origin) && !(listsFor && this.#settings.stayOnSite)) return 'offsite';
     return to.href.length > MAX_URL_LENGTH ? 'url-too-long' : undefined;
+  }
+
+  /** The same for a redirect. With `followStartRedirects`, a start may go anywhere, and a link back to the site that it is on. */
+  redirectRefusal(from: Origin, to: Address, data: RequestData): ReturnType<Scope['refusal']> {
+    const { followStartRedirects, allowedDomains } = this.#settings;
+    const mayMove =
+      followStartRedirects &&
+      !allowedDomains &&
+      (data.referrer === undefined || parseAddress(data.referrer)?.origin.site === to.origin.site);
+    return this.refusal(mayMove ? to.origin : from, to, data);
   }
 
   /** Whether the Site's headers, and its cookies with no domain, go to this origin. Never from https to http. */

@@ -9,6 +9,7 @@ import type { Reporter } from '../reporter.js';
 import type { AcknowledgingScheduler } from '../../core/scheduling.js';
 import { DatabaseError } from '../../storage/driver.js';
 import type { CounterBuffer } from '../counters.js';
+import type { ShapeCounters } from '../shape-counters.js';
 import type { Stats } from '../../core/stats.js';
 import type { Run } from '../../core/task.js';
 
@@ -26,6 +27,7 @@ export interface CommitterParts {
   outputs: Outputs;
   reporter: Reporter;
   counters: CounterBuffer;
+  shapes: ShapeCounters;
   watch: FieldWatch;
   run: Run;
   /** Called when a commit is over. */
@@ -158,6 +160,7 @@ export class Committer {
     const settled = this.#withoutSuspects(judged, isDrained);
     const deliveries = deliveriesIn(settled);
     for (const { items } of deliveries) for (const fields of items) counters.countItem(fields);
+    for (const ended of settled) this.parts.shapes.countEnded(ended);
     counters.countPages(deliveries.length, run.startedAt);
     const acks = settled.map(({ ack }) => ack);
     await scheduler.ack({ acks, checkpoints: { ...checkpoints, ...changed }, counters: counters.take() });

@@ -4,6 +4,7 @@ import type { MaybePromise, PageProcessor } from '../../core/contracts.js';
 import type { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
 import { Site } from '../../core/site.js';
+import type { Supervisor } from '../../core/supervisor.js';
 import { parseAddress } from '../../core/web/address.js';
 import { compileUrlPattern, type UrlPattern } from '../url-pattern.js';
 import {
@@ -55,6 +56,10 @@ export class SitemapProcessor implements PageProcessor {
 
   getSite(): Site {
     return this.#inner.getSite?.() ?? Site.me();
+  }
+
+  getSupervisor(): Supervisor | undefined {
+    return this.#inner.getSupervisor?.();
   }
 
   process(page: Page): MaybePromise<unknown> {

@@ -21,19 +21,26 @@ const CARRIERS = Object.entries({
 /** Few pages have any of these, so one search rules them all out. */
 const RARE = 'frame, iframe, embed, object, option, noscript, noframes, meta[http-equiv="refresh" i]';
 const REFRESH_TARGET = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
-const NEXT_IN_HEADER = /<([^<>]*)>[^<]*?;\s*rel\s*=\s*"?(?:next|prev)/gi;
+const LINK_IN_HEADER = /<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"<]*)|([\w-]+))/gi;
 /** Markup within markup is searched to this depth. */
 const MAX_NESTING = 3;
 
 /** The http and https URLs of the pages that this one leads to by any means but a script, each once. */
 export function findLinks(page: Page): string[] {
-  const { href } = page.getRequest().address;
-  const header = String(page.getHeaders().link ?? '');
-  const paged = Array.from(header.matchAll(NEXT_IN_HEADER), ([, url]) => parseAddress(url, href)?.href ?? []).flat();
+  const paged = linksInHeader(page, ['next', 'prev']);
   if (!page.isHtml()) return paged;
   const links = page.getHtml().linkTargets();
   const others = [...paged, ...linksBesideAnchors(page.getHtml(), page.getCharset(), 0)];
   return others.length === 0 ? links : [...new Set(links.concat(others))];
+}
+
+/** The URLs in a page's Link headers that have one of these relations. */
+export function linksInHeader(page: Page, relations: readonly string[]): string[] {
+  const header = page.getHeaders().link;
+  if (header === undefined) return [];
+  return Array.from(String(header).matchAll(LINK_IN_HEADER))
+    .filter(([, , quoted, bare]) => (quoted ?? bare).split(' ').some((rel) => relations.includes(rel.toLowerCase())))
+    .flatMap(([, url]) => parseAddress(url, page.getRequest().address.href)?.href ?? []);
 }
 
 function linksBesideAnchors(html: Html, charset: string, nesting: number): string[] {

@@ -4,7 +4,6 @@ import type { Page } from '../../../core/page.js';
 import { binaryExtensionOf } from '../../link-rules.js';
 import { compileUrlPattern } from '../../url-pattern.js';
 import type { SiteProcessorOptions } from '../options.js';
-import { findLinks } from './find-links.js';
 import { isLogoutUrl, labelledLogouts } from '../../../core/web/logout.js';
 import { repeatsItself } from './repeats.js';
 import { respell, withoutParameters } from './spelling.js';
@@ -38,8 +37,7 @@ export class LinkFilter {
     return this.#deny.some((pattern) => pattern.test(url));
   }
 
-  linksOf(page: Page, { allPages, hasLogin }: LinkContext): string[] {
-    const found = findLinks(page);
+  choose(page: Page, found: readonly string[], { allPages, hasLogin }: LinkContext): string[] {
     const logouts = hasLogin ? labelledLogouts(page) : undefined;
     const spelled = allPages ? found : respell(found, page.getRequest().address.origin.href);
     const links: string[] = [];
@@ -47,7 +45,7 @@ export class LinkFilter {
       const url = this.#dropped.length === 0 ? spelled[i] : withoutParameters(spelled[i], this.#isDropped);
       const isLogout = logouts && (logouts.has(found[i]) || isLogoutUrl(url));
       const reason = isLogout ? 'logout' : this.#refusal(url, allPages);
-      if (reason) skip(page, url, reason);
+      if (reason) page.skipLink(url, reason);
       else links.push(url);
     }
     return links;
@@ -70,5 +68,3 @@ export class LinkFilter {
     );
   };
 }
-
-function skip(_page: Page, _url: string, _reason: string): void {}
