@@ -18,7 +18,7 @@ export const IS_BUNDLED = !MANIFEST || !THIS_FILE.startsWith(dirname(MANIFEST) +
 if (IS_BUNDLED && import.meta.url) globalThis.require ??= requireAtRunTime;
 
 export const VERSION: string = (
-  (IS_BUNDLED ? require('silkline/package.json') : requireAtRunTime('silkline/package.json')) as { version: string }
+  (MANIFEST && !IS_BUNDLED ? requireAtRunTime(MANIFEST) : require('silkline/package.json')) as { version: string }
 ).version;
 
 /** The URL of a file or folder in this package. One that is to be run must be an entry of the build. */

@@ -73,7 +73,7 @@ export class PartJoiner implements Pipeline {
       throw new SilklineError('BAD_MODEL_PART', `${problem}; have getOtherPages name it`);
     }
     // The same part again: replayed after a kill, or under a second URL.
-    if (joined) return void item.setSkip(true);
+    if (joined) return passOver(item);
     const parts = this.#live.completedBy(part);
     if (!parts) return this.#hold(item, part);
     const models = inOrder(parts).map((each) => this.#rebuild(each) as MultiPageModel);
@@ -116,7 +116,7 @@ export class PartJoiner implements Pipeline {
       throw new SilklineError('MODEL_PARTS_LIMIT', `${problem}; check that those pages are followed`);
     }
     this.#stage(item.page, { waiting: part });
-    item.setSkip(true);
+    passOver(item);
   }
 
   #stage(page: PageRef, change: Change): void {
@@ -129,6 +129,12 @@ export class PartJoiner implements Pipeline {
   #rebuild({ type, fields }: Part): Model | undefined {
     return this.#models.get(type)?.rebuild(deserialize(Buffer.from(fields, 'base64')) as Fields);
   }
+}
+
+/** A part's page gives no row, which must not be taken to mean that the whole is gone. */
+function passOver(item: ResultItems): void {
+  item.page.isPassedOver = true;
+  item.setSkip(true);
 }
 
 function partOf(pageModel: PageModel, fields: Fields): Part {
