@@ -8,19 +8,16 @@ import { IS_BUNDLED, requireAtRunTime } from './own-package.js';
 const IN_A_BUNDLE: Partial<Record<string, () => unknown>> = {
   '@exodus/bytes/encoding.js': () => require('@exodus/bytes/encoding.js'),
   '@exodus/bytes/whatwg.js': () => require('@exodus/bytes/whatwg.js'),
-  '@mozilla/readability': () => require('@mozilla/readability'),
   cheerio: () => require('cheerio'),
   'css-what': () => require('css-what'),
   domhandler: () => require('domhandler'),
   htmlparser2: () => require('htmlparser2'),
   ioredis: () => require('ioredis'),
   'json-p3': () => require('json-p3'),
-  linkedom: () => require('linkedom'),
   luxon: () => require('luxon'),
   'reflect-metadata': () => require('reflect-metadata'),
   tldts: () => require('tldts'),
   'tough-cookie': () => require('tough-cookie'),
-  turndown: () => require('turndown'),
   winston: () => require('winston'),
 };
 

@@ -68,8 +68,9 @@ export class CachingDownloader implements Downloader {
     const { page, fetched, entry } = await this.#respond(request, task, found?.entry);
     if (entry) await this.#store.write(key, queued.address.href, entry);
     const usedKey = entry ? key : found?.key;
-    if (usedKey && this.#mode !== 'offline')
-      await this.#store.markUsed(usedKey, Math.max(Date.now(), this.#runStartedAt));
+    // The mark is never before this run's start, and always before that of a run which follows at once.
+    const usedAt = Math.max(Date.now() - 1000, this.#runStartedAt);
+    if (usedKey && this.#mode !== 'offline') await this.#store.markUsed(usedKey, usedAt);
 
     noteLogin(request, task, page);
     const keys = (): string[] => [
