@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import {
   constants,
   createSecureServer,
@@ -7,6 +8,7 @@ import {
   type Http2ServerRequest,
   type Http2ServerResponse,
 } from 'node:http2';
+import { join } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
@@ -174,6 +176,22 @@ describe.runIf(hasOpenssl && hasNginx)('nginx', () => {
     expect([codes, new Set(paths).size, log().length]).toEqual([[], 400, 400]);
     expect(pages.map((page) => page.getRawText())).toEqual(paths);
     expect(new Set(log().map(([protocol]) => protocol))).toEqual(new Set(['HTTP/2.0']));
+  });
+
+  test('sends small and large files mixed, and each comes whole', async () => {
+    const root = tempDir();
+    const files = range(20).map((n) => randomBytes(n % 5 === 0 ? 300_000 : 3000));
+    for (const [n, bytes] of files.entries()) writeFileSync(join(root, String(n)), bytes);
+    const { url, ca } = await serveNginx(`root ${root};`);
+    const starts = range(600).map((n) => `${url}/${n % 20}?${n}`);
+    const { pages, paths, codes } = await crawl(starts, {
+      downloader: new AxiosDownloader({ ca }),
+      site: bareSite().setRetryTimes(0),
+      threads: 16,
+      process() {},
+    });
+    const whole = pages.filter((page, index) => page.getBytes().equals(files[Number(paths[index].slice(1))]));
+    expect([codes, whole.length]).toEqual([[], 600]);
   });
 
   test('resets a stream, and is asked again on HTTP/1.1', async () => {

@@ -1,4 +1,12 @@
-import { Axios, AxiosError, type AxiosProxyConfig, type AxiosResponse, type InternalAxiosRequestConfig } from 'axios';
+import { STATUS_CODES } from 'node:http';
+import {
+  Axios,
+  AxiosError,
+  type AxiosHeaders,
+  type AxiosProxyConfig,
+  type AxiosResponse,
+  type InternalAxiosRequestConfig,
+} from 'axios';
 import { PageError } from '../../core/errors.js';
 import { Page, type PageInit } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
@@ -25,12 +33,14 @@ export class AxiosClient {
   async fetch(request: Request, site: Site, proxy?: Proxy): Promise<Page> {
     const { defaults } = this.#axios;
     const { body } = request.data;
-    let init: PageInit | undefined;
+    let init: PageInit = {};
     const adapter = async (config: InternalAxiosRequestConfig): Promise<AxiosResponse> => {
       const received = await exchange(this.#read(config, request, site), this.#pool);
       init = received;
-      const { status, headers, body: data } = received;
-      const statusText = process.getBuiltinModule('node:http').STATUS_CODES[status] ?? '';
+      const { status, body: data } = received;
+      const statusText = STATUS_CODES[status] ?? '';
+      // axios would copy a plain object twice, searching all the names for each name that it adds.
+      const headers = Object.assign(new (config.headers.constructor as typeof AxiosHeaders)(), received.headers);
       const response = { status, statusText, headers, data, config } as AxiosResponse;
       // Error interceptors, such as one that renews a token, expect an error status to reject. A redirect is no error.
       if (status < 400 || !config.validateStatus || config.validateStatus(status)) return response;
@@ -43,8 +53,8 @@ export class AxiosClient {
         method: request.getMethod(),
         headers: request.getOutgoingHeaders(),
         timeout: Math.min(Number(defaults.timeout) || Infinity, site.settings.timeOut),
-        ...(body && { data: Buffer.from(body.base64, 'base64') }),
-        ...(proxy && { proxy: toAxiosProxy(proxy) }),
+        data: body && Buffer.from(body.base64, 'base64'),
+        proxy: proxy && toAxiosProxy(proxy),
         responseType: 'arraybuffer',
         maxRedirects: 0,
         adapter: typeof defaults.adapter === 'function' ? defaults.adapter : adapter,
@@ -56,7 +66,7 @@ export class AxiosClient {
     }
     const { status, headers, data } = response;
     const content = bytesOf(data) ?? (data == null ? undefined : JSON.stringify(data));
-    return new Page(request, { ...init, site, status, headers: lowerCased(headers), body: content });
+    return new Page(request, Object.assign(init, { site, status, headers: lowerCased(headers ?? {}), body: content }));
   }
 
   close(): void {
@@ -117,10 +127,12 @@ function fromAxiosProxy({ protocol, host, port, auth }: AxiosProxyConfig): Proxy
 }
 
 /** axios marks a header that is not to be sent with null or false. */
-function lowerCased(headers: object | undefined): Record<string, string | string[]> {
+function lowerCased(headers: object): Record<string, string | string[]> {
   const result: Record<string, string | string[]> = {};
-  for (const [name, value] of Object.entries(headers ?? {})) {
-    if (value != null && value !== false) result[name.toLowerCase()] = Array.isArray(value) ? value : String(value);
+  for (const name of Object.keys(headers)) {
+    const value: unknown = Reflect.get(headers, name);
+    if (value != null && value !== false)
+      result[name.toLowerCase()] = Array.isArray(value) ? value : `${value as string}`;
   }
   return result;
 }

@@ -61,8 +61,8 @@ export function checkInstance(axios: AxiosLike): void {
 
 /** Why a config cannot be honoured, if it cannot. Keys that axios does not know are its plugins' business. */
 export function refusalOf(config: AxiosRequestConfig): string | undefined {
-  for (const [name, value] of Object.entries(config)) {
-    const advice = Object.hasOwn(REFUSED_SETTINGS, name) && adviceOn(value, REFUSED_SETTINGS[name]);
+  for (const name of Object.keys(config)) {
+    const advice = Object.hasOwn(REFUSED_SETTINGS, name) && adviceOn(Reflect.get(config, name), REFUSED_SETTINGS[name]);
     if (advice) return `the axios setting ${name} cannot be honoured: ${advice}`;
   }
   const { adapter = 'http', httpVersion = 1 } = config;

@@ -5,6 +5,7 @@ import { codeOf, Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
+const HIGH_RATIO = 50;
 /** A smaller body takes longer to hand to the thread pool than to decode. */
 const WORTH_A_THREAD = 16_384;
 /** Enough of a compressed body to decode its first bytes. */
@@ -33,8 +34,10 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 
 /** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
 export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer | undefined> {
-  // One buffer that fits most pages saves joining many.
-  const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(body.length * USUAL_RATIO, 16_384) };
+  // One buffer that fits the page saves joining many, and a trip to the thread pool for each. A gzip ends in its size.
+  const stated = isGzip(body) && body.length > GZIP.header ? body.readUInt32LE(body.length - 4) : Infinity;
+  const size = stated < body.length * HIGH_RATIO ? stated + 1 : body.length * USUAL_RATIO;
+  const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
   try {
     let bytes = body;
     for (const coding of checked(codings)) {

@@ -1,6 +1,12 @@
 import { MAX_HEADER_BYTES } from './connection.js';
 import { Fault } from './faults.js';
 
+/** Most heads need no repair: a final status, plain header lines, and at most one that frames the body, plainly. */
+const PLAIN_LINES = String.raw`(?:(?!content-length|transfer-encoding)[\w-]+:.*\r\n)*`;
+const SOUND_HEAD = new RegExp(
+  String.raw`^HTTP/1\.1 [2-5]\d\d .*\r\n${PLAIN_LINES}(?:(?:content-length: \d+|transfer-encoding: chunked)\r\n${PLAIN_LINES})?\r\n$`,
+  'i',
+);
 const STATUS_LINE = /^[^]{0,4}?HTTP\/(?:(1\.0)|[\d.]*) +(\d{3})/i;
 const HEADER_LINE = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:([^]*)/;
 
@@ -17,22 +23,23 @@ export class HeadRepair {
   pass(chunk: Buffer | null): Buffer | null {
     if (!chunk || !this.#held) return chunk;
     const bytes = this.#held.length === 0 ? chunk : Buffer.concat([this.#held, chunk]);
-    if (bytes.length >= 'HTTP/1.1 200 OK'.length && !/HTTP\//i.test(bytes.toString('latin1', 0, 9))) throw notHttp();
     const end = endOfHead(bytes);
     if ((end ?? bytes.length) > MAX_HEADER_BYTES) throw new Fault('TOO_LARGE', "the answer's headers are too long");
     this.#held = end === undefined ? bytes : undefined;
-    if (end === undefined) return null;
+    if (end === undefined) {
+      if (bytes.length > 8 && !/HTTP\//i.test(bytes.toString('latin1', 0, 9))) throw notHttp();
+      return null;
+    }
     const head = bytes.toString('latin1', 0, end);
+    if (head.startsWith('HTTP') && SOUND_HEAD.test(head)) return bytes;
     const [, oldVersion, status] = STATUS_LINE.exec(head) ?? [];
     if (!status) throw notHttp();
     if (status.startsWith('1')) {
       this.expectHead();
       return this.pass(bytes.subarray(end));
     }
-    const line = head.slice(0, head.indexOf('\n') + 1);
-    const start = `HTTP/${oldVersion ?? '1.1'} ${status} `;
-    const mended = `${line.startsWith(start) && line.endsWith('\r\n') ? line : `${start}\r\n`}${mend(head.slice(line.length))}\r\n`;
-    return mended === head ? bytes : Buffer.concat([Buffer.from(mended, 'latin1'), bytes.subarray(end)]);
+    const mended = `HTTP/${oldVersion ?? '1.1'} ${status} \r\n${mend(head.slice(head.indexOf('\n', 'HTTP'.length)))}\r\n`;
+    return Buffer.concat([Buffer.from(mended, 'latin1'), bytes.subarray(end)]);
   }
 }
 

@@ -127,8 +127,9 @@ export class Http2Connection implements Connection {
       .on('response', (headers, _flags, raw?: string[]) => {
         hasHead = true;
         deliver(() => handler.onHeaders(Number(headers[':status']), headersOf(raw ?? [])));
+        // Only now, since Node reports the head a tick late, and a flowing stream's data at once.
+        stream.on('data', (chunk: Buffer) => deliver(() => handler.onData(chunk) || stream.pause()));
       })
-      .on('data', (chunk: Buffer) => deliver(() => handler.onData(chunk) || stream.pause()))
       .on('end', () => isWhole && hasHead && finish(() => handler.onComplete()))
       .on('error', (error) => (failure = error))
       .on('close', () => {

@@ -1,5 +1,5 @@
 import { createHash, hash, randomUUID } from 'node:crypto';
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
@@ -7,6 +7,7 @@ import { messageOf } from '../../base/errors.js';
 import { StateError } from '../../core/errors.js';
 import type { ResponseHeaders, SavedFile } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
+import { renameWhenFree } from '../../storage/durable-files.js';
 import { codeOf, Fault } from './faults.js';
 
 /** At four bytes a character, this leaves room for the rest within the 255 bytes that file systems allow. */
@@ -58,7 +59,7 @@ export async function saveFile(chunks: AsyncIterable<Buffer>, folder: string, na
     } finally {
       await file.close();
     }
-    await rename(part, path);
+    await renameWhenFree(part, path);
   } catch (error) {
     await rm(part, { force: true }).catch(() => {});
     if (['ENOSPC', 'EDQUOT'].includes(codeOf(error))) {
