@@ -7,6 +7,7 @@ import { Request } from 'silkline';
 import { describe, expect, test } from 'vitest';
 import { listen } from '../support/proxy.js';
 import { serve } from '../support/server.js';
+import { tempDir } from '../support/temp.js';
 import { crawl, quickSite } from './support.js';
 
 const brotli = (bytes: Buffer) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
@@ -49,6 +50,7 @@ describe.each(Object.entries(SIZES))('a %s body', (_, plain) => {
     ['cut short', 'gzip', gzipSync(plain).subarray(0, -30)],
     ['not what it says', 'gzip', plain],
     ['cut in its second part', 'gzip', Buffer.concat([gzipSync(plain), gzipSync(plain).subarray(0, 20)])],
+    ['damaged', 'gzip', Buffer.concat([gzipSync(plain).subarray(0, -8), Buffer.alloc(8)])],
     ['cut short in brotli', 'br', brotli(plain).subarray(0, -9)],
     ['wrapped too often', 'gzip,'.repeat(6), [1, 2, 3, 4, 5, 6].reduce((bytes) => gzipSync(bytes), plain)],
   ])('that is %s fails', async (_name, coding, body) => {
@@ -156,6 +158,16 @@ test.each<[string, string, string | undefined]>([
   const urls = ['a', 'b'].map((path) => `http://127.0.0.1:${port}/${path}`);
   const { text, codes } = await crawl(urls, { site: quickSite().setObeyRobots(false) });
   expect([text, codes]).toEqual(code ? [undefined, [code, code]] : ['old', []]);
+});
+
+test('a gzip with no trailer is read as robots.txt and as a file too', async () => {
+  const rules = 'User-agent: *\nDisallow: /private\n';
+  const gzip = gzipSync(rules);
+  // With a file name, as the gzip command writes it.
+  const body = Buffer.concat([gzip.subarray(0, 10).fill(8, 3, 4), Buffer.from('a.txt\0'), gzip.subarray(10, -8)]);
+  const { url } = await serve(() => ({ headers: { 'content-encoding': 'gzip' }, body }), { robots: true });
+  const { pages, codes } = await crawl([new Request(`${url}/a.txt`).saveTo(tempDir()), `${url}/private`]);
+  expect([codes, pages.map((page) => page.getFile()?.bytes)]).toEqual([[], [rules.length]]);
 });
 
 test('a sloppy head may come a byte at a time', async () => {

@@ -54,6 +54,11 @@ describe('names', () => {
     expect([stats.pages, asked]).toEqual([3, []]);
   });
 
+  test('are left to the system if the name servers never answer', async () => {
+    const [{ port }] = await Promise.all([serveOnce(), serveDns(() => 'hang', { systemNames: ['site.test'] })]);
+    expect((await crawl(`http://site.test:${port}/`, { site: bareSite().setTimeOut(8000) })).text).toBe('page');
+  });
+
   test('that the name servers do not know are left to the system', async () => {
     const { port } = await serveOnce();
     await serveDns(() => 'unknown', { systemNames: ['wiki', 'wiki.corp'] });

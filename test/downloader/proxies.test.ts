@@ -131,6 +131,25 @@ test('a blocked proxy rests for that host alone, and `discard` says whether anot
   expect(await proxiesFor(site.url)).toEqual(both);
 });
 
+test('one proxy of three that gets a challenge page costs no page, and is soon left alone', async () => {
+  const { url } = await serve(() => 'page');
+  const challenge = await serve(() => ({ headers: { 'set-cookie': 'flagged=1' }, body: 'unusual traffic' }));
+  const others = await Promise.all([httpProxy(), httpProxy()]);
+  const { stats } = await crawl(
+    range(60).map((n) => `${url}/${n}`),
+    {
+      downloader: through([challenge.url, ...others.map((proxy) => proxy.url)]),
+      site: bareSite(),
+      threads: 4,
+      process(page) {
+        if (page.getRawText() === 'unusual traffic') throw new BlockedError();
+      },
+    },
+  );
+  expect([stats.pages, stats.blocksByProxy]).toEqual([60, { [challenge.url]: challenge.hits.length }]);
+  expect(challenge.hits.length).toBeLessThan(8);
+});
+
 test("a user's provider chooses for each request, and gets each proxy back", async () => {
   const [{ url }, { port, asked }] = await Promise.all([serve(() => 'page'), httpProxy()]);
   const returned: unknown[] = [];

@@ -1,20 +1,22 @@
-import { pipeline } from 'node:stream';
+import type { Transform } from 'node:stream';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { codeOf, Fault } from './faults.js';
+import { Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
 const HIGH_RATIO = 50;
 /** A smaller body takes longer to hand to the thread pool than to decode. */
 const WORTH_A_THREAD = 16_384;
-/** Enough of a compressed body to decode its first bytes. */
-const START = 1024;
-const GZIP = { magic: Buffer.from([0x1f, 0x8b]), hasName: 8, header: 10, trailer: 8 };
+/** Enough of a compressed body for its header and its first bytes. */
+const START = 4096;
+const GZIP = { magic: Buffer.from([0x1f, 0x8b]), header: 10, trailer: 8 };
+const GZIP_FLAGS = { checksum: 2, extra: 4, name: 8, comment: 16 };
 
 /** By the name of zlib's function for a whole body. */
 const STREAMS = {
-  gunzip: 'createGunzip',
+  // zlib's gunzip fails on what browsers allow: no trailer, or text such as a cache's comment after it.
+  gunzip: 'createInflateRaw',
   brotliDecompress: 'createBrotliDecompress',
   inflate: 'createInflate',
   inflateRaw: 'createInflateRaw',
@@ -32,23 +34,21 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
         ?.reverse();
 }
 
-/** Decodes a whole body at once. Undefined if it holds more than `limit` bytes. */
-export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer | undefined> {
+/** Decodes a whole body at once. It throws if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
+export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer> {
   // One buffer that fits the page saves joining many, and a trip to the thread pool for each. A gzip ends in its size.
   const stated = isGzip(body) && body.length > GZIP.header ? body.readUInt32LE(body.length - 4) : Infinity;
   const size = stated < body.length * HIGH_RATIO ? stated + 1 : body.length * USUAL_RATIO;
   const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
-  try {
-    let bytes = body;
-    for (const coding of checked(codings)) {
-      if (bytes.length === 0) break;
-      bytes = await (coding === 'gzip' ? gunzip(bytes, options) : inflate(formatOf(coding, bytes), bytes, options));
-    }
-    return bytes;
-  } catch (error) {
-    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined;
-    throw undecodable(error);
+  let bytes = body;
+  for (const coding of checked(codings)) {
+    const format = formatOf(coding, bytes);
+    bytes =
+      bytes.length < WORTH_A_THREAD
+        ? zlib[`${format}Sync`](bytes, options)
+        : await promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options);
   }
+  return bytes;
 }
 
 /**
@@ -64,27 +64,62 @@ export async function* decodeStream(
     const last = codings.length - 1;
     yield* checked(codings).reduce((source, coding, index) => undo(source, coding, keepsGzip && index === last), body);
   } catch (error) {
-    throw undecodable(error);
+    throw new Fault('BAD_ENCODING', 'the body cannot be decompressed; site.setUseGzip(false) asks for it plain', error);
   }
 }
 
 async function* undo(source: AsyncIterable<Buffer>, coding: string, keepsGzip: boolean): AsyncGenerator<Buffer> {
   const chunks = source[Symbol.asyncIterator]();
-  const rest = { [Symbol.asyncIterator]: () => chunks };
-  let start = Buffer.alloc(0);
-  for (let next; start.length < START && !(next = await chunks.next()).done;)
-    start = Buffer.concat([start, next.value]);
-  if (start.length === 0) return;
-  if (keepsGzip && coding === 'gzip') {
-    const inner = zlib.gunzipSync(start.subarray(0, START), { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+  let unread: Buffer = Buffer.alloc(0);
+  const fill = async (length: number): Promise<boolean> => {
+    for (let next; unread.length < length && !(next = await chunks.next()).done;) {
+      unread = unread.length === 0 ? next.value : Buffer.concat([unread, next.value]);
+    }
+    return unread.length > 0;
+  };
+  // One chunk at a time, so that whatever follows the compressed data stays unread.
+  const feed = async (decoder: Transform & zlib.Zlib): Promise<void> => {
+    while (await fill(1)) {
+      const before = decoder.bytesWritten;
+      await new Promise((resolve) => decoder.write(unread, resolve));
+      unread = unread.subarray(decoder.bytesWritten - before);
+      if (unread.length > 0) break;
+    }
+    decoder.end();
+  };
+  if (!(await fill(START))) return;
+  const format = formatOf(coding, unread);
+  if (keepsGzip && format === 'gunzip') {
+    const inner = zlib.gunzipSync(unread.subarray(0, START), { finishFlush: zlib.constants.Z_SYNC_FLUSH });
     if (!isGzip(inner)) {
-      yield start;
-      return yield* rest;
+      yield unread;
+      return yield* { [Symbol.asyncIterator]: () => chunks };
     }
   }
-  const decoder = zlib[STREAMS[formatOf(coding, start)]]({ chunkSize: 64 * 1024 });
-  decoder.write(start);
-  yield* pipeline(rest, decoder, () => {});
+  do {
+    if (format === 'gunzip') unread = afterGzipHeader(unread);
+    const decoder = zlib[STREAMS[format]]({ chunkSize: 256 * 1024 });
+    const feeding = feed(decoder).catch((error: Error) => decoder.destroy(error));
+    let checksum = 0;
+    for await (const chunk of decoder as AsyncIterable<Buffer>) {
+      checksum = zlib.crc32(chunk, checksum);
+      yield chunk;
+    }
+    await feeding;
+    if (format !== 'gunzip') return;
+    await fill(START);
+    if (unread.length >= 4 && unread.readUInt32LE() !== checksum) throw new Error('its checksum is wrong');
+    unread = unread.subarray(GZIP.trailer);
+  } while (isGzip(unread));
+}
+
+function afterGzipHeader(bytes: Buffer): Buffer {
+  if (!isGzip(bytes)) throw new Error('it is labelled gzip, and is not');
+  const flags = bytes[3];
+  let end = GZIP.header;
+  if (flags & GZIP_FLAGS.extra) end += 2 + bytes.readUInt16LE(end);
+  for (const text of [GZIP_FLAGS.name, GZIP_FLAGS.comment]) if (flags & text) end = bytes.indexOf(0, end) + 1;
+  return bytes.subarray(flags & GZIP_FLAGS.checksum ? end + 2 : end);
 }
 
 function isGzip(bytes: Buffer): boolean {
@@ -99,33 +134,7 @@ function formatOf(coding: string, start: Buffer): Format {
   return (start[0] & 0x0f) === 8 ? 'inflate' : 'inflateRaw';
 }
 
-function inflate(format: Format, bytes: Buffer, options: zlib.ZlibOptions): Buffer | Promise<Buffer> {
-  return bytes.length < WORTH_A_THREAD
-    ? zlib[`${format}Sync`](bytes, options)
-    : promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options);
-}
-
-/** Some sites leave out the gzip trailer, or append text such as a cache's comment. Browsers allow both; zlib does not. */
-async function gunzip(bytes: Buffer, options: zlib.ZlibOptions): Promise<Buffer> {
-  try {
-    return await inflate('gunzip', bytes, options);
-  } catch (error) {
-    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE' || !isGzip(bytes)) throw error;
-    const start = bytes[3] & GZIP.hasName ? bytes.indexOf(0, GZIP.header) + 1 : GZIP.header;
-    const raw = await inflate('inflateRaw', bytes.subarray(start), { ...options, info: true });
-    const { buffer, engine } = raw as unknown as { buffer: Buffer; engine: zlib.Zlib };
-    const end = start + engine.bytesWritten + GZIP.trailer;
-    if (end > bytes.length) return buffer;
-    if (bytes[end] === GZIP.magic[0]) throw error;
-    return inflate('gunzip', bytes.subarray(0, end), options);
-  }
-}
-
 function checked(codings: readonly string[]): readonly string[] {
   if (codings.length > MAX_CODINGS) throw new Error(`it has more than ${MAX_CODINGS} layers`);
   return codings;
-}
-
-function undecodable(error: unknown): Fault {
-  return new Fault('BAD_ENCODING', 'the body cannot be decompressed; site.setUseGzip(false) asks for it plain', error);
 }

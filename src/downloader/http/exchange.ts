@@ -9,7 +9,7 @@ import { isAccepted } from '../../core/web/status.js';
 import { type Connection, type Flight, type Message, NotAccepted, type ResponseHandler } from './connection.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
-import { codeOf, downloadError, Fault, timedOut, tooLarge } from './faults.js';
+import { downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import type { Pool } from './pool.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
@@ -68,8 +68,7 @@ class Exchange implements ResponseHandler {
   #codings: string[] | undefined;
   #limit = 0;
   #toFile = false;
-  /** With `either`, the body is kept as it came, and a large compressed one is also decoded as it arrives. */
-  #mode: 'whole' | 'stream' | 'either' = 'either';
+  /** The body so far, until it is read as a stream. */
   readonly #chunks: Buffer[] = [];
   #stream: Readable | undefined;
 
@@ -122,20 +121,15 @@ class Exchange implements ResponseHandler {
     const allowed = this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
     this.#limit = firstBytes ?? Math.min(Math.max(allowed, request.data.roomFor ?? 0), maxContentLength);
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
-    if (isPartial || this.#toFile) {
-      this.#mode = 'stream';
-      this.#startStream();
-    }
+    if (isPartial || this.#toFile) this.#startStream();
   }
 
   onData(chunk: Buffer): boolean {
     const size = (this.#received.bytes += chunk.length);
-    if (this.#mode !== 'stream') {
-      this.#chunks.push(chunk);
-      if (size > this.#limit) throw this.#tooLarge();
-    }
+    if (size > this.#limit && this.http.request.transfer?.firstBytes === undefined) throw this.#tooLarge();
     if (this.#stream) return this.#stream.push(chunk);
-    if (this.#mode === 'either' && this.#codings && size > SMALL_BODY) this.#startStream();
+    this.#chunks.push(chunk);
+    if (this.#codings && size > SMALL_BODY) this.#startStream();
     return true;
   }
 
@@ -209,20 +203,21 @@ class Exchange implements ResponseHandler {
   }
 
   #finishWhole(): void {
-    const raw = this.#chunks.length === 1 ? this.#chunks[0] : Buffer.concat(this.#chunks);
+    const chunks = this.#chunks.splice(0);
+    const raw = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
     const finish = (body: Buffer): void => resolveInBatch(() => this.resolve(Object.assign(this.#response!, { body })));
-    this.#chunks.length = 0;
     this.#end();
-    if (!this.#codings) return finish(raw);
-    decode(raw, this.#codings, this.#limit).then(
-      (body) => (body ? finish(body) : this.onError(this.#tooLarge())),
-      (error: unknown) => this.onError(error),
-    );
+    if (!this.#codings || raw.length === 0) return finish(raw);
+    decode(raw, this.#codings, this.#limit).then(finish, () => {
+      // The stream either forgives the body or names what is wrong with it.
+      this.#chunks.push(raw);
+      this.#startStream().push(null);
+    });
   }
 
-  #startStream(): void {
+  #startStream(): Readable {
     const stream = (this.#stream = new Readable({ read: () => this.#flight?.resume(), highWaterMark: 256 * 1024 }));
-    for (const chunk of this.#chunks) stream.push(chunk);
+    for (const chunk of this.#chunks.splice(0)) stream.push(chunk);
     this.#consume(stream)
       .finally(() => (this.#stream = undefined))
       .then(
@@ -230,15 +225,9 @@ class Exchange implements ResponseHandler {
           this.#end();
           this.resolve({ ...this.#response!, ...content });
         },
-        (error: unknown) => {
-          if (this.#failure || this.#mode === 'stream' || codeOf(error) !== 'BAD_ENCODING') throw error;
-          // The decoder of whole bodies forgives more.
-          this.#mode = 'whole';
-          if (this.#flight) this.#flight.resume();
-          else this.#finishWhole();
-        },
-      )
-      .catch((error: unknown) => this.onError(error));
+        (error: unknown) => this.onError(error),
+      );
+    return stream;
   }
 
   async #consume(raw: AsyncIterable<Buffer>): Promise<PageInit> {

@@ -10,6 +10,8 @@ const MAX_NAMES = 10_000;
 const TTL = { least: 1, most: 300, otherwise: 30 };
 /** How long IPv4 addresses wait for the IPv6 ones, for which some name servers never answer. */
 const IPV6_WAIT = 50;
+/** How long a name server is given before it is asked again. */
+const PATIENCE = 2000;
 const HOSTS_FILE =
   process.platform === 'win32' ? `${process.env.SystemRoot}\\System32\\drivers\\etc\\hosts` : '/etc/hosts';
 
@@ -55,22 +57,34 @@ export class NameResolver {
   }
 
   async #ask(hostname: string): Promise<Answer> {
+    let system: Promise<Answer> | undefined;
+    const askSystem = (): Promise<Answer> =>
+      (system ??= addressesFrom(dns.lookup as LookupFunction, hostname).then((addresses) => ({
+        addresses,
+        ttl: TTL.otherwise,
+      })));
     // Only the system knows the search domains, multicast names and the name servers of some VPNs.
-    if (hostname.includes('.') && !/\.local\.?$/.test(hostname)) {
-      try {
-        return await this.#askNameServers(hostname);
-      } catch (error) {
-        // Where the name servers work, the system would only hang on the same name again.
-        const hangs = this.#haveAnswered && ['ETIMEOUT', 'ESERVFAIL'].includes(codeOf(error));
-        if (hangs || codeOf(error) === 'ECANCELLED') throw error;
-      }
+    if (!hostname.includes('.') || /\.local\.?$/.test(hostname)) return askSystem();
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      return await new Promise((resolve, reject) => {
+        // A firewall may keep the name servers from every program but the system's resolver.
+        timer = setTimeout(() => this.#haveAnswered || askSystem().then(resolve, () => {}), PATIENCE);
+        this.#askNameServers(hostname).then(resolve, reject);
+      });
+    } catch (error) {
+      // Where the name servers work, the system would only hang on the same name again.
+      const hangs = this.#haveAnswered && ['ETIMEOUT', 'ESERVFAIL'].includes(codeOf(error));
+      if (hangs || codeOf(error) === 'ECANCELLED') throw error;
+      return askSystem();
+    } finally {
+      clearTimeout(timer);
     }
-    return { addresses: await addressesFrom(dns.lookup as LookupFunction, hostname), ttl: TTL.otherwise };
   }
 
   async #askNameServers(hostname: string): Promise<Answer> {
     if (!this.#nameServers) {
-      this.#nameServers = new dns.promises.Resolver({ timeout: 2000, tries: 3 });
+      this.#nameServers = new dns.promises.Resolver({ timeout: PATIENCE, tries: 3 });
       this.#nameServers.setServers(dns.getServers());
     }
     const ipv6 = this.#nameServers.resolve6(hostname, { ttl: true }).catch((): RecordWithTtl[] => []);
