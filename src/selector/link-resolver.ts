@@ -19,6 +19,9 @@ const NAMES_A_ROOT = /^(?:\/|https?:\/\/)/;
 /** If it is plain too, the URL parser appends it: to the directory or, if it starts with a slash, to the origin. */
 const NAMES_NO_HOST = /^(?!\.|\/\/|[^/?]*:)/;
 
+/** If it is plain too, the URL parser keeps it as it is: the host is in lower case, and is no address or Punycode. */
+const NAMES_A_PLAIN_HOST = /^https?:\/\/(?:(?!xn--)[a-z\d-]+\.)*(?!xn--)[a-z][a-z\d-]*\//;
+
 /** The links that resolve alike from every page of a directory. Every string in it is detached. */
 interface Directory {
   /** Up to and with the last slash. */
@@ -110,9 +113,11 @@ export class LinkResolver {
     }
     const isShared = NAMES_A_PATH.test(href) && (this.#queryCharset === undefined || !href.includes('?'));
     if (!isShared) return this.#parse(href);
-    const isAppended = isPlainUrl(href) && NAMES_NO_HOST.test(href);
-    const copy = isAppended ? detachPlain(href) : detach(href);
-    const url = isAppended ? start + (copy[0] === '/' ? copy.slice(1) : copy) : this.#parse(copy);
+    const isPlain = isPlainUrl(href);
+    const copy = isPlain ? detachPlain(href) : detach(href);
+    let url: string | null = copy;
+    if (isPlain && NAMES_NO_HOST.test(copy)) url = start + (copy[0] === '/' ? copy.slice(1) : copy);
+    else if (!isPlain || !NAMES_A_PLAIN_HOST.test(copy)) url = this.#parse(copy);
     makeRoomFor(copy.length + (url?.length ?? 0) + ENTRY_OVERHEAD);
     links.set(copy, url);
     return url;

@@ -5,7 +5,7 @@ import { Name } from './tree/names.js';
 import { type Element, isElement, type Node, type Prefilter } from './tree/nodes.js';
 import { innerHtml, outerHtml } from './tree/serialize.js';
 import { allText, ownText } from './tree/text.js';
-import { findElements, isOnTape } from './tree/walk.js';
+import { findByValue } from './tree/walk.js';
 
 /** Gives one string of a node, or undefined if the node has none. */
 export type Reader = (node: Node, source: Source) => string | undefined;
@@ -40,8 +40,7 @@ function visitHrefs(root: Node, isLast: (href: string) => boolean): void {
     const href = ANCHOR.isTagOf(element) ? HREF.valueIn(element) : undefined;
     return href !== undefined && isLast(href);
   };
-  if (isOnTape(root)) root.tree.findByValue(root.place, { attribute: HREF.lower, ofValue: isLast, ofElement }, ANCHORS);
-  else findElements(root, ofElement, 1);
+  findByValue(root, { attribute: HREF.lower, ofValue: isLast, ofElement }, ANCHORS);
 }
 
 /** The absolute URLs of the first `limit` links in a node. */

@@ -1,10 +1,10 @@
-import type * as Cheerio from 'cheerio';
+import type { CheerioAPI } from 'cheerio';
+import { loadCheerio } from './cheerio.js';
 import { absoluteUrl, LinkResolver } from './link-resolver.js';
-import { onFirstUse } from '../base/on-first-use.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/scanner.js';
 import { outerHtml } from './tree/serialize.js';
-import { findElements, handOver } from './tree/walk.js';
+import { findElements } from './tree/walk.js';
 import { parseXml } from './tree/xml.js';
 
 /** How to read a document. */
@@ -14,8 +14,6 @@ export interface HtmlOptions {
   /** The encoding that the page came in. A browser uses it for the query of each link. Default: UTF-8. */
   charset?: string;
 }
-
-const cheerio = onFirstUse<typeof Cheerio>('cheerio');
 
 /** A part of a table, or a tag after which such a part needs no table made for it. */
 const FIRST_STRUCTURE =
@@ -38,7 +36,7 @@ export class Source {
   #root: Node | undefined;
   #markup: string | undefined;
   #resolver: LinkResolver | undefined;
-  #cheerio: Cheerio.CheerioAPI | undefined;
+  #cheerio: CheerioAPI | undefined;
   readonly #deferred = new Set<() => unknown>();
 
   constructor(text: string, url?: string, options: HtmlOptions = {}) {
@@ -60,12 +58,10 @@ export class Source {
     return url === null || /^(javascript|data):/.test(url) ? this.url : url;
   }
 
-  get cheerio(): Cheerio.CheerioAPI {
+  get cheerio(): CheerioAPI {
     if (this.#cheerio === undefined) {
       for (const settle of this.#deferred) settle();
-      handOver(this.root);
-      const root = this.root as Parameters<typeof Cheerio.load>[0];
-      this.#cheerio = cheerio().load(root, { xml: this.#options.xml, baseURI: this.baseUrl });
+      this.#cheerio = loadCheerio(this.root, { xml: this.#options.xml, baseURI: this.baseUrl });
     }
     return this.#cheerio;
   }

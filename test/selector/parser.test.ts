@@ -145,6 +145,17 @@ describe('the parser', () => {
     fc.assert(fc.property(page, expectCheeriosTree), { seed: SEED, numRuns: 2000 });
   });
 
+  it("builds cheerio's tree wherever a token lies in a long page", () => {
+    const tokens = `a&amp;b<DIV class="${'c'.repeat(40)}>" id='k'>😀</div><!--c--></><script>1</script><x-y a=b>`;
+    for (const boundary of [4096, 8192]) {
+      for (let at = boundary - tokens.length; at <= boundary; at++) {
+        for (const before of [`<p>${'x'.repeat(at - 3)}`, `<i a="${'x'.repeat(at - 8)}">`]) {
+          expect(new Html(before + tokens).get()).toBe(load(before + tokens).html());
+        }
+      }
+    }
+  });
+
   it('finds an SVG element whose name has a capital beyond ASCII', () => {
     const html = new Html('<svg><aÄ id=1></aÄ></svg>');
     expect([html.css('aä', 'id').all(), html.xpath('//aä/@id').all()]).toEqual([['1'], ['1']]);
@@ -206,6 +217,53 @@ describe('getCheerio', () => {
       ];
     };
     expect(edit(new Html(PAGE).getCheerio())).toEqual(edit(load(PAGE)));
+  });
+
+  it('finds what cheerio.load finds, whatever was changed before', () => {
+    const page = `${PAGE}<div class="A b\u00A0c"><p><b>x</b><a href=/y REL=Next>y</a></p><template><li>t</li></template></div>
+      <svg viewBox=1><clipPath/></svg><table><tr><td><p id=k><i>z</i></table>`;
+    const selector = fc.constantFrom(
+      ...'li|LI|p, b|i|.c|.a|.x|#k|div a|ul > li + li|[rel=next]|[href^="/"]|[class=a i]|clipPath|[viewBox]|td *'.split(
+        '|',
+      ),
+      ...'li:first|> html|p:has(b)|a, > p|[href]|a['.split('|'),
+    );
+    const change = fc.constantFrom(
+      ($, found) => found.map((_, element) => $.html(element)).get(),
+      (_, found) => found.end().length,
+      (_, found) => found.addClass('x').length,
+      (_, found) => found.first().remove().length,
+      (_, found) => found.first().prepend('').after('').replaceWith('').length,
+      (_, found) => found.last().html('<i class=c>new</i>').length,
+      (_, found) => found.first().wrap('<p></p>').parent().next().length,
+      ($, found) => found.filter('b, i').last().appendTo($('form')).length,
+      (_, found) => found.toArray().map((element) => (element.name = 'i')),
+    );
+    const run = ($, steps) => {
+      const results = steps.map(([text, apply]) => {
+        try {
+          return apply($, $(text));
+        } catch (error) {
+          return String(error);
+        }
+      });
+      return [results, $.html()];
+    };
+    const agrees = (steps) => {
+      const html = new Html(page);
+      const $ = load(page);
+      html.css('i, b', 'text').all();
+      expect(run(html.getCheerio(), steps)).toEqual(run($, steps));
+      expect(html.css('i', 'id').all()).toEqual(
+        $('i')
+          .toArray()
+          .map(({ attribs }) => attribs.id ?? ''),
+      );
+    };
+    fc.assert(fc.property(fc.array(fc.tuple(selector, change), { maxLength: 5 }), agrees), {
+      seed: SEED,
+      numRuns: 600,
+    });
   });
 
   it('shows its changes to later selections, and not to earlier ones', () => {

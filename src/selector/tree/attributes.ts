@@ -14,6 +14,9 @@ const SLASH = 47;
 const EQUALS = 61;
 const GREATER = 62;
 
+/** Up to this many names are quicker to compare than to hash. */
+const FEW = 16;
+
 /** Where the parts of the attribute last passed by `advance` lie. Shared, so that reading one allocates nothing. */
 const span = { name: 0, nameEnd: 0, value: 0, valueEnd: 0 };
 
@@ -97,10 +100,14 @@ export function findAttribute(source: string, from: number, name: string): strin
 
 /** Every attribute of the tag. Of two with one name, the first counts. */
 export function readAttributes(source: string, from: number): Attribute[] {
-  const attributes = new Map<string, Attribute>();
+  const attributes: Attribute[] = [];
+  let names: Set<string> | undefined;
   for (let at = advance(source, from); at >= 0; at = advance(source, at)) {
     const name = normalName(source.slice(span.name, span.nameEnd));
-    if (!attributes.has(name)) attributes.set(name, { name, value: passedValue(source) });
+    if (attributes.length === FEW) names ??= new Set(attributes.map((attribute) => attribute.name));
+    if (names ? names.has(name) : attributes.some((other) => other.name === name)) continue;
+    names?.add(name);
+    attributes.push({ name, value: passedValue(source) });
   }
-  return [...attributes.values()];
+  return attributes;
 }

@@ -11,8 +11,7 @@ export interface Node {
   parent: Node | null;
   prev: Node | null;
   next: Node | null;
-  /** Null until they are made: read them with `childNodes`. domhandler needs this to be a field of the node's own. */
-  children?: Node[] | null;
+  children?: Node[];
   name?: string;
   data?: string;
   /** Its place in document order. Valid only during the XPath query that set it. */
@@ -45,20 +44,30 @@ export interface ValueTests {
 export interface Tree {
   readonly source: string;
   readonly hasBase: boolean;
-  /** Whether `find`, `findByValue` and `verbatim` may be used: not if the parser has moved an element, or once cheerio may. */
+  /** Whether the elements have their places in document order, as they do unless the parser has moved one. */
+  readonly isInOrder: boolean;
+  /** Whether the tree is in order and can stand for all its nodes, which it cannot once cheerio may change them. */
   isIntact: boolean;
   /** The same document for copies of its elements, which read only their attributes from it. It is never intact. */
   readonly forCopies: Tree;
   /** Where an element's attributes begin in the source. */
   attributesAt(element: number): number;
+  /** The attributes of an element that does not have them just as the source does. */
+  adjustedAttributesOf(element: number): Attribute[];
   parentOf(node: number): Node;
   /** Also links the children to their parent and to each other. */
   childrenOf(node: number, parent: Node): Node[];
-  find(scope: number, test: (element: Element) => boolean, limit: number, prefilter: Prefilter): Element[];
-  /** `find` with a limit of one. Where the source has an element's attribute as it is, its node is not made. */
-  findByValue(scope: number, tests: ValueTests, prefilter: Prefilter): void;
-  /** An element's markup, if the source has it just as it would be written out. */
-  verbatim(element: number): string | undefined;
+  /** Adds to `found` the descendants that pass `test`, until it has `limit`. */
+  findBelow(
+    scope: number,
+    test: (element: Element) => boolean,
+    limit: number,
+    prefilter: Prefilter,
+    found: Element[],
+  ): Element[];
+  /** Whether some descendant passes. Where the source has an element's attribute as it is, its node is not made. */
+  findByValueBelow(scope: number, tests: ValueTests, prefilter: Prefilter): boolean;
+  markupOf(node: number): string;
 }
 
 type Notes = Record<string, string | undefined>;
@@ -70,7 +79,7 @@ export const domhandler = onFirstUse<typeof Domhandler>('domhandler');
 const NO_PROPERTIES = Object.freeze(Object.create(null) as object);
 
 /** An object that inherits nothing. V8 makes one with no prototype at all a hash table, at three times the size. */
-export function newAttribs(): Record<string, string> {
+function newAttribs(): Record<string, string> {
   return Object.create(NO_PROPERTIES) as Record<string, string>;
 }
 
@@ -91,17 +100,27 @@ export class DataNode implements Node {
   }
 }
 
-/** A document, or the content of a `<template>`. */
-export class RootNode implements Node {
-  type = 'root';
-  parent: Node | null = null;
-  prev: Node | null = null;
-  next: Node | null = null;
-  order = 0;
-  children: Node[] | null = null;
-  declare 'x-mode'?: string;
+/** A node that knows its `place` in a tree, and has its children made on first use. */
+export class ParentNode {
+  /** The own `children` of an exposed node, which exposes them in turn. */
+  static readonly #EXPOSING: PropertyDescriptor & ThisType<ParentNode> = {
+    enumerable: true,
+    configurable: true,
+    get(): Node[] {
+      const children = this.#madeChildren();
+      if (!this.#hasExposedChildren) for (const child of children) if (child instanceof ParentNode) child.expose();
+      this.#hasExposedChildren = true;
+      return children;
+    },
+    set(children: Node[]): void {
+      this.#children = children;
+    },
+  };
+
   readonly #tree: Tree;
   readonly #place: number;
+  #children: Node[] | undefined;
+  #hasExposedChildren = false;
 
   constructor(tree: Tree, place: number) {
     this.#tree = tree;
@@ -115,44 +134,66 @@ export class RootNode implements Node {
   get place(): number {
     return this.#place;
   }
+
+  get children(): Node[] {
+    return this.#madeChildren();
+  }
+
+  set children(children: Node[]) {
+    this.#children = children;
+  }
+
+  get hasMadeChildren(): boolean {
+    return this.#children !== undefined;
+  }
+
+  /** Readies the node, and each that is reached from it, for cheerio, which sees only a node's own `children`. */
+  expose(): void {
+    Object.defineProperty(this, 'children', ParentNode.#EXPOSING);
+  }
+
+  #madeChildren(): Node[] {
+    return (this.#children ??= this.#tree.childrenOf(this.#place, this as ParentNode as RootNode));
+  }
+}
+
+/** A document, or the content of a `<template>`. */
+export class RootNode extends ParentNode implements Node {
+  type = 'root';
+  parent: Node | null = null;
+  prev: Node | null = null;
+  next: Node | null = null;
+  order = 0;
+  declare 'x-mode'?: string;
 }
 
 /** An element whose neighbours are not made, and whose attributes stay in the page's text, until someone asks. */
-export class HtmlElement implements Element {
+export class HtmlElement extends ParentNode implements Element {
   declare type: string;
   declare order: number;
-  declare children: Node[] | null;
   declare name: string;
   declare namespace: string;
   declare 'x-attribsNamespace'?: Notes;
   declare 'x-attribsPrefix'?: Notes;
-  readonly #tree: Tree;
-  readonly #place: number;
   #parent: Node | null | undefined;
   #prev: Node | null | undefined;
   #next: Node | null | undefined;
   #attribs: Record<string, string> | undefined;
 
-  constructor(tree: Tree, place: number, name: string, namespace: string) {
-    this.#tree = tree;
-    this.#place = place;
+  /** Whether its attributes are as the source has them. Those of SVG, and of a repeated `<body>`, are not. */
+  readonly #isAsWritten: boolean;
+
+  constructor(tree: Tree, place: number, name: string, namespace: string, isAsWritten: boolean) {
+    super(tree, place);
+    this.#isAsWritten = isAsWritten;
     this.type = name === 'script' || name === 'style' ? name : 'tag';
     this.order = 0;
-    this.children = null;
     this.name = name;
     this.namespace = namespace;
   }
 
-  get tree(): Tree {
-    return this.#tree;
-  }
-
-  get place(): number {
-    return this.#place;
-  }
-
   get parent(): Node | null {
-    return this.#parent === undefined ? (this.#parent = this.#tree.parentOf(this.#place)) : this.#parent;
+    return this.#parent === undefined ? (this.#parent = this.tree.parentOf(this.place)) : this.#parent;
   }
 
   set parent(parent: Node | null) {
@@ -179,9 +220,11 @@ export class HtmlElement implements Element {
 
   get attribs(): Record<string, string> {
     if (this.#attribs !== undefined) return this.#attribs;
-    const attribs = newAttribs();
-    for (const { name, value } of this.attributes) attribs[name] = value;
-    return (this.#attribs = attribs);
+    const { tree, place } = this;
+    const list = this.#isAsWritten ? this.attributes : tree.adjustedAttributesOf(place);
+    const attribs = (this.#attribs = newAttribs());
+    for (const attribute of list) this.setAttribute(attribute);
+    return attribs;
   }
 
   set attribs(attribs: Record<string, string>) {
@@ -189,8 +232,9 @@ export class HtmlElement implements Element {
   }
 
   get attributes(): Attribute[] {
-    if (this.#attribs === undefined) return readAttributes(this.#tree.source, this.#tree.attributesAt(this.#place));
-    return Object.entries(this.#attribs).map(([name, value]) => ({
+    if (this.#attribs === undefined && this.#isAsWritten)
+      return readAttributes(this.tree.source, this.tree.attributesAt(this.place));
+    return Object.entries(this.attribs).map(([name, value]) => ({
       name,
       value,
       namespace: this['x-attribsNamespace']?.[name],
@@ -199,13 +243,13 @@ export class HtmlElement implements Element {
   }
 
   attribute(name: string): string | undefined {
-    if (this.#attribs !== undefined) return ownValue(this.#attribs, name);
-    return findAttribute(this.#tree.source, this.#tree.attributesAt(this.#place), name);
+    if (this.#attribs !== undefined || !this.#isAsWritten) return ownValue(this.attribs, name);
+    return findAttribute(this.tree.source, this.tree.attributesAt(this.place), name);
   }
 
   /** See `copyElement`. */
   copy(): HtmlElement {
-    const copy = new HtmlElement(this.#tree.forCopies, this.#place, this.name, this.namespace);
+    const copy = new HtmlElement(this.tree.forCopies, this.place, this.name, this.namespace, this.#isAsWritten);
     copy.#parent = copy.#prev = copy.#next = null;
     copy.children = [];
     if (this.#attribs === undefined) return copy;
@@ -243,7 +287,7 @@ function derived(read: (node: Node) => unknown): PropertyDescriptor & ThisType<N
   };
 }
 
-// The rest of domhandler's interface. A shared base class would cost a constructor call for every node.
+// The rest of domhandler's interface.
 const everyNode: PropertyDescriptorMap = {
   parentNode: alias('parent'),
   previousSibling: alias('prev'),
@@ -264,8 +308,8 @@ const everyParent: PropertyDescriptorMap = {
   lastChild: derived((node) => node.children?.at(-1) ?? null),
 };
 Object.defineProperties(DataNode.prototype, { ...everyNode, nodeValue: alias('data') });
-Object.defineProperties(RootNode.prototype, everyParent);
-Object.defineProperties(HtmlElement.prototype, { ...everyParent, tagName: alias('name') });
+Object.defineProperties(ParentNode.prototype, everyParent);
+Object.defineProperties(HtmlElement.prototype, { tagName: alias('name') });
 
 function ownValue(attribs: Record<string, string>, name: string): string | undefined {
   return Object.hasOwn(attribs, name) ? attribs[name] : undefined;
@@ -275,10 +319,7 @@ const NONE: readonly Node[] = [];
 
 /** A node's children, which are made if need be. */
 export function childNodes(node: Node): readonly Node[] {
-  const { children } = node;
-  if (children !== null) return children ?? NONE;
-  const { tree, place } = node as HtmlElement | RootNode;
-  return (node.children = tree.childrenOf(place, node));
+  return node.children ?? NONE;
 }
 
 export function isElement(node: Node): node is Element {

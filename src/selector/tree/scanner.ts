@@ -21,39 +21,41 @@ const COMMENT_END = /--!?>/g;
 const SCRIPT_MARK = /<!--|-->|<\/?script[\t\n\f />]/gi;
 const RAW_END = /<\/([a-z]+)[\t\n\f />]/gi;
 
-/** The scanner looks this far past the end, where it finds NULs. */
+/** The scanner reads the source through a window of this length, so that long scripts and styles are never copied. */
+const WINDOW = 8192;
+/** It looks this far past the window's end, where it finds NULs. */
 const PADDING = 3;
-const SCRATCH_LENGTH = 1 << 20;
+/** The end of a longer value is quicker to search for than to step to. */
+const SHORT_VALUE = 24;
 const IS_BIG_ENDIAN = endianness() === 'BE';
 
-function roomFor(length: number): { codes: Uint16Array; bytes: Buffer } {
-  const codes = new Uint16Array(length + PADDING);
-  return { codes, bytes: Buffer.from(codes.buffer) };
+/** The UTF-16 code units in the window. V8 reads an array several times as fast as a string. */
+const codes = new Uint16Array(WINDOW + PADDING);
+const bytes = Buffer.from(codes.buffer);
+
+function fillWindow(source: string, from: number): void {
+  const length = bytes.write(source.slice(from, from + WINDOW), 'utf16le');
+  if (IS_BIG_ENDIAN) bytes.subarray(0, length).swap16();
+  for (let i = 0; i < PADDING; i++) codes[length / 2 + i] = 0;
 }
 
-/** Holds the page in hand, unless that is larger. */
-const scratch = roomFor(SCRATCH_LENGTH);
-
-/** The text's UTF-16 code units. V8 reads an array several times as fast as a string. */
-function codesOf(text: string): Uint16Array {
-  const { length } = text;
-  const { codes, bytes } = length <= SCRATCH_LENGTH ? scratch : roomFor(length);
-  bytes.write(text, 'utf16le');
-  if (IS_BIG_ENDIAN) bytes.subarray(0, length * 2).swap16();
-  for (let i = 0; i < PADDING; i++) codes[length + i] = 0;
-  return codes;
-}
-
-/** The position of a tag's `>`, if all its values are quoted and follow their names closely; otherwise -1. */
-function findPlainTagEnd(codes: Uint16Array, from: number): number {
+/**
+ * Where in the window a tag's `>` is, if all its values are quoted and follow their names closely; otherwise -1. The
+ * window begins at `base` in the source.
+ */
+function findPlainTagEnd(source: string, base: number, from: number): number {
   for (let at = from; ; at++) {
     let code = codes[at];
     if (code === GREATER) return at;
     if (code === EQUALS) {
       const quote = codes[at + 1];
       if ((quote !== DOUBLE_QUOTE && quote !== SINGLE_QUOTE) || codes[at - 1] <= SLASH) return -1;
-      at += 2;
-      while ((code = codes[at]) !== quote && code !== 0) at++;
+      const last = (at += 2) + SHORT_VALUE;
+      while ((code = codes[at]) !== quote && code !== 0 && at < last) at++;
+      if (code !== quote && code !== 0) {
+        at = source.indexOf(quote === DOUBLE_QUOTE ? '"' : "'", base + at) - base;
+        if (at < 0 || at >= WINDOW) return -1;
+      }
     }
     if (code === 0) return -1;
   }
@@ -113,36 +115,46 @@ class Scanner {
   }
 
   run(): void {
-    const codes = codesOf(this.#source);
-    for (let at = 0; at < this.#source.length;) at = this.#textAndOther(codes, this.#textsAndTags(codes, at));
+    const source = this.#source;
+    for (let at = 0, base = -WINDOW; at < source.length;) {
+      if (at - base > WINDOW / 2) fillWindow(source, (base = at));
+      const end = this.#textsAndTags(base, at);
+      // Where the window cut a token short, the loop goes on in a new one.
+      at = end - base > WINDOW / 2 ? end : this.#textAndOther(end);
+    }
     this.#builder.end();
   }
 
-  /** Reads on for as long as plain text and tags take turns. Nearly all of a page goes through this one loop. */
-  #textsAndTags(codes: Uint16Array, start: number): number {
+  /**
+   * Reads on for as long as plain text and tags take turns in the window, which begins at `base`. Nearly all of a page
+   * goes through this one loop.
+   */
+  #textsAndTags(base: number, start: number): number {
     const builder = this.#builder;
     const source = this.#source;
     const { length } = source;
     for (let from = start; ;) {
-      let open = from;
+      let open = from - base;
+      if (open >= WINDOW || from >= length) return from;
       let code = 0;
       while ((code = codes[open]) !== LESS && code !== 0) open++;
       const isEnd = codes[open + 1] === SLASH;
       const name = isEnd ? open + 2 : open + 1;
       if (code === 0 || !isLetter(codes[name])) return from;
-      if (open > from) builder.text(from, open);
+      if (base + open > from) builder.text(from, base + open);
 
       let at = name;
       let state = 1;
       for (; isNamePart((code = codes[at])); at++) state = TRIE[(state << 7) | code];
       let tag = TAG_AT[state];
-      let close = code === GREATER ? at : code === SPACE ? findPlainTagEnd(codes, at) : -1;
+      let close = code === GREATER ? at : code === SPACE ? findPlainTagEnd(source, base, at) : -1;
+      at += base;
       if (close < 0 || tag === undefined) {
         const known = at;
         at = findNameEnd(source, known);
         if ((close = findTagEnd(source, at)) >= length) return length;
-        if (tag === undefined || at > known) tag = this.#tape.tagNamed(normalName(source.slice(name, at)));
-      }
+        if (tag === undefined || at > known) tag = this.#tape.tagNamed(normalName(source.slice(base + name, at)));
+      } else close += base;
 
       from = close + 1;
       if (isEnd) builder.endTag(tag);
@@ -153,8 +165,8 @@ class Scanner {
     }
   }
 
-  /** Reads text that holds a NUL or a bare `<`, or that no tag follows. */
-  #textAndOther(codes: Uint16Array, from: number): number {
+  /** Reads text that holds a NUL or a bare `<`, that no tag follows, or that runs past the window. */
+  #textAndOther(from: number): number {
     const source = this.#source;
     if (from === source.length) return from;
     TOKEN_START.lastIndex = from;
@@ -165,7 +177,7 @@ class Scanner {
     if (isNothing || text.includes('\0')) this.#builder.textInFull(decodedText(text));
     else if (open > from) this.#builder.text(from, open);
     if (isNothing) return open + 3;
-    const isTag = isLetter(codes[codes[open + 1] === SLASH ? open + 2 : open + 1]);
+    const isTag = isLetter(source.charCodeAt(source[open + 1] === '/' ? open + 2 : open + 1));
     return isTag || open === source.length ? open : this.#declaration(open);
   }
 

@@ -1,9 +1,9 @@
 import { escapeAttribute, escapeText } from 'entities/escape';
 import { setOf } from './names.js';
-import { childNodes, type Element, HtmlElement, isElement, type Node, writtenName, XHTML } from './nodes.js';
-import { walk } from './walk.js';
+import { childNodes, type Element, isElement, type Node, writtenName, XHTML } from './nodes.js';
+import { isOnTape, walk } from './walk.js';
 
-const VOID = setOf(
+export const VOID = setOf(
   'area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr',
 );
 const UNESCAPED = setOf('style script xmp iframe noembed noframes plaintext noscript');
@@ -35,7 +35,8 @@ function textMarkup({ parent, data = '' }: Node): string {
   return parent.namespace === XHTML && UNESCAPED.has(parent.name) ? data : escapeText(data);
 }
 
-function opening(node: Node): string {
+/** A node's start tag, or all the markup of one that has no children. */
+export function opening(node: Node): string {
   if (isElement(node)) return startTag(node);
   switch (node.type) {
     case 'text':
@@ -54,13 +55,13 @@ function opening(node: Node): string {
 
 /** The markup of a node. Unlike parse5's serialiser, this one does not recurse. */
 export function outerHtml(root: Node): string {
+  if (isOnTape(root)) return root.tree.markupOf(root.place);
   let markup = '';
   walk(
     root,
     (node) => {
-      const whole = node instanceof HtmlElement && node.tree.isIntact ? node.tree.verbatim(node.place) : undefined;
-      markup += whole ?? opening(node);
-      return whole === undefined && (!isElement(node) || hasEndTag(node));
+      markup += opening(node);
+      return !isElement(node) || hasEndTag(node);
     },
     (node) => {
       if (isElement(node)) markup += `</${node.name}>`;

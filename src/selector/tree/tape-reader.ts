@@ -5,7 +5,6 @@ import {
   DataNode,
   type Element,
   HtmlElement,
-  newAttribs,
   type Node,
   RootNode,
   type Prefilter,
@@ -13,6 +12,7 @@ import {
   type ValueTests,
 } from './nodes.js';
 import { TapeSearch } from './tape-search.js';
+import { TapeSerializer } from './tape-serializer.js';
 import {
   CELLS,
   COMMENT,
@@ -34,7 +34,6 @@ import {
   type Tape,
   TEXT,
 } from './tape.js';
-import { Verbatim } from './verbatim.js';
 
 function quoted(id: string): string {
   return id.includes('"') ? `'${id}'` : `"${id}"`;
@@ -60,7 +59,6 @@ export class TapeReader implements Tree {
   isIntact: boolean;
   readonly #tape: Tape;
   readonly #made: (HtmlElement | RootNode | undefined)[];
-  #verbatim: Verbatim | undefined;
   #forCopies: Tree | undefined;
 
   constructor(tape: Tape) {
@@ -78,6 +76,10 @@ export class TapeReader implements Tree {
     return this.#tape.source;
   }
 
+  get isInOrder(): boolean {
+    return this.#tape.isInOrder;
+  }
+
   get hasBase(): boolean {
     return this.#tape.hasBase;
   }
@@ -92,6 +94,15 @@ export class TapeReader implements Tree {
 
   attributesAt(element: number): number {
     return this.#tape.cells[element + START];
+  }
+
+  adjustedAttributesOf(element: number): Attribute[] {
+    const kind = this.#tape.kindOf(element);
+    const list = this.#tape.lists?.get(element) ?? readAttributes(this.source, this.attributesAt(element));
+    if (kind !== HTML_ELEMENT) return adjusted(list, kind);
+    // Of two with one name, the first counts.
+    const names = new Set<string>();
+    return list.filter(({ name }) => !names.has(name) && names.add(name));
   }
 
   parentOf(node: number): Node {
@@ -122,9 +133,15 @@ export class TapeReader implements Tree {
     return children;
   }
 
-  find(scope: number, test: (element: Element) => boolean, limit: number, prefilter: Prefilter): Element[] {
+  findBelow(
+    scope: number,
+    test: (element: Element) => boolean,
+    limit: number,
+    prefilter: Prefilter,
+    found: Element[],
+  ): Element[] {
+    if (this.#holdsNoElement(scope)) return found;
     const search = new TapeSearch(this.#tape, scope, prefilter);
-    const found: Element[] = [];
     for (let at = search.next(); at !== 0; at = search.next()) {
       const element = this.#branch(at) as HtmlElement;
       if (test(element) && found.push(element) >= limit) break;
@@ -132,21 +149,35 @@ export class TapeReader implements Tree {
     return found;
   }
 
-  findByValue(scope: number, { attribute, ofValue, ofElement }: ValueTests, prefilter: Prefilter): void {
-    const tape = this.#tape;
-    const search = new TapeSearch(tape, scope, prefilter);
+  findByValueBelow(scope: number, { attribute, ofValue, ofElement }: ValueTests, prefilter: Prefilter): boolean {
+    if (this.#holdsNoElement(scope)) return false;
+    const search = new TapeSearch(this.#tape, scope, prefilter);
     for (let at = search.next(); at !== 0; at = search.next()) {
-      if (tape.kindOf(at) !== HTML_ELEMENT || tape.lists?.has(at)) {
-        if (ofElement(this.#branch(at) as HtmlElement)) return;
+      if (!this.#isAsWritten(at)) {
+        if (ofElement(this.#branch(at) as HtmlElement)) return true;
         continue;
       }
-      const value = findAttribute(tape.source, this.attributesAt(at), attribute);
-      if (value !== undefined && ofValue(value)) return;
+      const value = findAttribute(this.source, this.attributesAt(at), attribute);
+      if (value !== undefined && ofValue(value)) return true;
     }
+    return false;
   }
 
-  verbatim(element: number): string | undefined {
-    return (this.#verbatim ??= new Verbatim(this.#tape)).markupOf(element);
+  markupOf(node: number): string {
+    const tape = this.#tape;
+    const nodeAt = (at: number): Node => (tape.kindOf(at) <= ROOT ? this.#branch(at) : this.#leaf(at, tape.kindOf(at)));
+    return new TapeSerializer(tape, nodeAt).markupOf(node);
+  }
+
+  /** True of most elements, which hold one text or nothing. */
+  #holdsNoElement(node: number): boolean {
+    const { cells } = this.#tape;
+    const last = cells[node + LAST_CHILD];
+    return last === 0 || (cells[last + PREVIOUS] === 0 && this.#tape.kindOf(last) > ROOT);
+  }
+
+  #isAsWritten(element: number): boolean {
+    return this.#tape.kindOf(element) === HTML_ELEMENT && this.#tape.lists?.has(element) !== true;
   }
 
   #branch(at: number): HtmlElement | RootNode {
@@ -162,18 +193,7 @@ export class TapeReader implements Tree {
 
   #element(at: number): HtmlElement {
     const tape = this.#tape;
-    const kind = tape.kindOf(at);
-    const element = new HtmlElement(this, at, tape.nameOf(at), NAMESPACES[kind]);
-    const list = tape.lists?.get(at);
-    if (list !== undefined || kind !== HTML_ELEMENT) this.#setAttributes(element, kind, list);
-    return element;
-  }
-
-  #setAttributes(element: HtmlElement, kind: number, given: Attribute[] | undefined): void {
-    const list = given ?? readAttributes(this.source, this.attributesAt(element.place));
-    const attribs = (element.attribs = newAttribs());
-    if (kind === HTML_ELEMENT) for (const { name, value } of list) attribs[name] ??= value;
-    else for (const attribute of adjusted(list, kind)) element.setAttribute(attribute);
+    return new HtmlElement(this, at, tape.nameOf(at), NAMESPACES[tape.kindOf(at)], this.#isAsWritten(at));
   }
 
   #leaf(at: number, kind: number): DataNode {

@@ -1,7 +1,7 @@
 import type { Prefilter } from './nodes.js';
 import { CELLS, DOCUMENT, END, KIND, KIND_BITS, LABEL, PARENT, ROOT, START, type Tape } from './tape.js';
 
-/** Goes through the elements of a scope that a prefilter lets through. The tape must be in document order. */
+/** Goes through the descendants of a scope that a prefilter lets through. The tape must be in document order. */
 export class TapeSearch {
   readonly #tape: Tape;
   readonly #scope: number;
@@ -14,7 +14,8 @@ export class TapeSearch {
 
   constructor(tape: Tape, scope: number, { tags, attributeText }: Prefilter) {
     this.#tape = tape;
-    this.#scope = this.#from = scope;
+    this.#scope = scope;
+    this.#from = scope + CELLS;
     this.#tags = tags?.map((name) => tape.findTag(name)?.number ?? -1);
     // A search for the text may read to the end of the source, which would be quadratic over many small scopes.
     this.#attributeText =
@@ -29,7 +30,7 @@ export class TapeSearch {
     for (let at = this.#from; at < cells.length; at += CELLS) {
       const label = cells[at + LABEL];
       // The tests that seldom change their answer go first.
-      if (cells[at + PARENT] < scope && at !== scope && (label & KIND) < ROOT) break;
+      if (cells[at + PARENT] < scope && (label & KIND) < ROOT) break;
       if (tags === undefined ? (label & KIND) >= ROOT : !has(tags, label >> KIND_BITS)) continue;
       if (
         this.#attributeText !== undefined &&

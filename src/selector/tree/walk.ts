@@ -1,4 +1,12 @@
-import { childNodes, type Element, HtmlElement, isElement, type Node, RootNode, type Prefilter } from './nodes.js';
+import {
+  childNodes,
+  type Element,
+  isElement,
+  type Node,
+  ParentNode,
+  type Prefilter,
+  type ValueTests,
+} from './nodes.js';
 
 const NO_PREFILTER: Prefilter = { tags: undefined, attributeText: undefined };
 
@@ -17,8 +25,26 @@ export function nextNode(node: Node, root: Node): Node | null {
 }
 
 /** Whether the node's tree can be searched in place of the nodes. */
-export function isOnTape(node: Node): node is RootNode | HtmlElement {
-  return (node instanceof RootNode || node instanceof HtmlElement) && node.tree.isIntact;
+export function isOnTape(node: Node): node is Node & ParentNode {
+  return node instanceof ParentNode && node.tree.isIntact;
+}
+
+/**
+ * Goes through `root` and its descendants until a visitor returns true. Where the tree can be searched in place of a
+ * node's descendants, `visitBelow` does that: nothing below children that were never made can have been changed.
+ */
+function searchParts(
+  root: Node,
+  visit: (element: Element) => boolean,
+  visitBelow: (parent: ParentNode) => boolean,
+): void {
+  for (let node: Node | null = root; node !== null;) {
+    if (isElement(node) && visit(node)) return;
+    if (node instanceof ParentNode && (node.tree.isIntact || (!node.hasMadeChildren && node.tree.isInOrder))) {
+      if (visitBelow(node)) return;
+      node = nodeAfter(node, root);
+    } else node = nextNode(node, root);
+  }
 }
 
 /** The first `limit` elements that pass `test`, of `root` and its descendants. None outside `prefilter` may pass it. */
@@ -28,12 +54,18 @@ export function findElements(
   limit = Infinity,
   prefilter = NO_PREFILTER,
 ): Element[] {
-  if (isOnTape(root)) return root.tree.find(root.place, test, limit, prefilter);
   const found: Element[] = [];
-  for (let node: Node | null = root; node !== null; node = nextNode(node, root)) {
-    if (isElement(node) && test(node) && found.push(node) >= limit) break;
-  }
+  searchParts(
+    root,
+    (element) => test(element) && found.push(element) >= limit,
+    ({ tree, place }) => tree.findBelow(place, test, limit, prefilter, found).length >= limit,
+  );
   return found;
+}
+
+/** `findElements` with a limit of one. Where the source has an element's attribute as it is, no node is made. */
+export function findByValue(root: Node, tests: ValueTests, prefilter: Prefilter): void {
+  searchParts(root, tests.ofElement, ({ tree, place }) => tree.findByValueBelow(place, tests, prefilter));
 }
 
 /** Visits `root` and its descendants without recursion. A node for which `enter` is false is not entered or left. */
@@ -52,13 +84,6 @@ export function walk(root: Node, enter: (node: Node) => boolean, leave: (node: N
     if (node === root) return;
     node = node.next!;
   }
-}
-
-/** Readies a document for code that reads its nodes' fields, and may change them. */
-export function handOver(document: Node): void {
-  if (!(document instanceof RootNode)) return;
-  document.tree.isIntact = false;
-  for (let node: Node | null = document; node !== null;) node = nextNode(node, document);
 }
 
 /** A node's children. A template's content counts as the template's own. */

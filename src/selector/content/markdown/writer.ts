@@ -18,6 +18,8 @@ const UNSHOWN = setOf('head title desc metadata defs datalist annotation annotat
 /** Elements whose text must not run into their neighbours'. */
 const SET_APART = setOf('audio button canvas input option select svg text textarea video');
 
+const PLAIN_BLOCKS = new Set([...BLOCKS].filter((name) => !UNSHOWN.has(name) && !SET_APART.has(name)));
+
 /** What the writers of a selection and of its cells share. */
 interface Shared {
   source: Source;
@@ -84,7 +86,7 @@ class MarkdownWriter {
   readonly #endBlock = (): void => {
     if (this.#role === 'cell') return this.#inline.lineBreak();
     const text = this.#inline.take();
-    if (text.length < 4 && /^[\s\u200B]*$/.test(text)) return;
+    if (text === '' || (text.length < 4 && /^[\s\u200B]+$/.test(text))) return;
     if (this.#heading === 0) return this.#blocks.write(text, true);
     // A parser drops the `#`s at the end of a heading.
     this.#blocks.write(`${'#'.repeat(this.#heading)} ${text.endsWith('#') ? text.replace(/ (?=#+$)/, ' \\') : text}`);
@@ -150,16 +152,22 @@ class MarkdownWriter {
 
   #other(element: Element): boolean {
     const { name } = element;
+    if (PLAIN_BLOCKS.has(name)) return this.#role === 'cell' ? this.#blockInCell(element) : this.#block(element);
     if (SET_APART.has(name)) {
       if (conventions.isTaskBox(element) && this.#inline.isEmpty)
         this.#blocks.markAsTask(attributeOf(element, 'checked') !== undefined);
-      this.#space();
-      return this.#atEnd(element, this.#space);
+      return this.#setApart(element);
     }
     if (isUnrendered(element, this.#root) || (element !== this.#root && UNSHOWN.has(htmlName(element)))) return false;
-    if (BLOCKS.has(name)) return this.#role === 'cell' ? this.#blockInCell(element) : this.#block(element);
+    // An XML document does not say which of its elements are blocks.
+    if (htmlName(element) === '') return this.#setApart(element);
     const script = conventions.scriptOf(element);
     return script === undefined || this.#style(element, tagStyle(script));
+  }
+
+  #setApart(element: Element): true {
+    this.#space();
+    return this.#atEnd(element, this.#space);
   }
 
   #style(element: Element, style: Style): true {
