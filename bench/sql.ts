@@ -1,12 +1,10 @@
 // Rows a second through SqlPipeline, beside each driver's own multi-row INSERT of the same rows in the same batches.
-import { hash, randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { hash } from 'node:crypto';
 import Libsql from 'libsql';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { Request, ResultItems, SqlPipeline, Task } from 'silkline';
+import { onEachDatabase } from './harness/databases.js';
 
 const ROWS = Number(process.env.ROWS ?? 50_000);
 const BATCH = 500;
@@ -109,22 +107,6 @@ async function compare(kind: string, url: string): Promise<void> {
   await client.end();
 }
 
-async function compareOnServer(kind: string, server: string): Promise<void> {
-  const admin = await CLIENTS[kind](server).catch(() => undefined);
-  if (!admin) return console.error(`Skipping ${kind}: start it, or set SILKLINE_TEST_${kind.toUpperCase()}`);
-  const name = `silkline_${randomUUID().slice(0, 8)}`;
-  await admin.run(`CREATE DATABASE ${name}`);
-  try {
-    await compare(kind, Object.assign(new URL(server), { pathname: name }).href);
-  } finally {
-    await admin.run(`DROP DATABASE ${name}${kind === 'postgres' ? ' WITH (FORCE)' : ''}`);
-    await admin.end();
-  }
-}
-
 console.log(`${ROWS} one-row pages in batches of ${BATCH}; the median of ${ROUNDS} rounds\n`);
 console.log('| Database | Writer | Rows a second | Microseconds a row |\n|---|---|--:|--:|');
-const dir = mkdtempSync(join(tmpdir(), 'silkline-'));
-await compare('sqlite', `sqlite:${join(dir, 'items.db')}`).finally(() => rmSync(dir, { recursive: true }));
-await compareOnServer('postgres', process.env.SILKLINE_TEST_POSTGRES ?? 'postgres://postgres@127.0.0.1:5432/postgres');
-await compareOnServer('mysql', process.env.SILKLINE_TEST_MYSQL ?? 'mysql://root@127.0.0.1:3306/');
+await onEachDatabase(compare);
