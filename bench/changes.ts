@@ -47,7 +47,9 @@ async function compareSpeed(kind: string, url: string): Promise<void> {
       const plain = await rateOf({ url, key, table: `plain${key.length}` }, night);
       const tracked = await rateOf({ url, key, table: `tracked${key.length}`, trackChanges: true }, night);
       const [before, after] = [plain, tracked].map((rate) => Math.round(rate).toLocaleString('en'));
-      console.log(`| ${kind} | ${key[0] ?? 'none'} | ${night} | ${before} | ${after} | ${Math.round((100 * tracked) / plain)}% |`);
+      console.log(
+        `| ${kind} | ${key[0] ?? 'none'} | ${night} | ${before} | ${after} | ${Math.round((100 * tracked) / plain)}% |`,
+      );
     }
   }
 }

@@ -6,6 +6,7 @@ import type { StoredCrawl } from '../../scheduler/stored-crawl.js';
 import { count, depthRows, number, percent, ranked } from '../show/numbers.js';
 import { SHAPE_COLUMNS, SHAPE_LEGEND, shapeRows } from '../show/shapes.js';
 import { settingsOf, stageOf } from '../show/stored.js';
+import { changeSections } from './changes.js';
 import { type Bar, barChart, rateChart } from './charts.js';
 import { type Content, type Markup, markup } from './markup.js';
 import { STYLE } from './style.js';
@@ -32,6 +33,7 @@ ${STYLE}
 <p class="note">This crawl is ${stageOf(crawl)}. ${settingsOf(crawl)}.</p>
 ${totals(counts)}
 <main>
+${changeSections(crawl.checkpoints)}
 ${section('shapes', 'URLs by shape', shapeTable(counts))}
 ${section('samples', 'Sample rows', sampleTable(samplesIn(crawl.counters)))}
 ${section('fields', 'Fill rate of each field', barChart(fieldBars(counts), 1))}

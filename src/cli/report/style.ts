@@ -36,4 +36,10 @@ th, td { padding: 0.2rem 0.7rem 0.2rem 0; text-align: left; font-weight: 400; }
 .list { table-layout: fixed; }
 .list td, .grid tbody td { padding-block: 0.4rem; border-top: 1px solid var(--line); vertical-align: top; overflow-wrap: anywhere; }
 .list th:nth-child(3) { width: 3.5rem; }
+.changes { grid-column: 1 / -1; }
+.changes pre { max-height: 32rem; overflow-y: auto; white-space: pre-wrap; overflow-wrap: anywhere; }
+.heading { margin-top: 0.6rem; font-weight: 600; }
+.context { color: var(--soft); }
+.removed { color: var(--bad); }
+.added { color: var(--bar); }
 </style>`;

@@ -2,7 +2,9 @@ import type { Stats } from '../../core/stats.js';
 import { gapsIn } from '../exit.js';
 import type { CrawlFlags } from '../flags.js';
 import { hasRowFlags, type RowFlags } from '../flags/rows.js';
+import { databaseUrlOf } from '../setup/outputs.js';
 import { type Paint, shellWord } from '../terminal.js';
+import { changeTotals } from './changes.js';
 import { countLines, totalsOf } from './counts.js';
 import { duration, number, ranked } from './numbers.js';
 import { stepsForSkips } from './skips.js';
@@ -24,6 +26,7 @@ export function summaryOf(stats: Stats, flags: CrawlFlags & RowFlags, paint: Pai
     ...(why ? [paint(why, 'yellow')] : []),
     ...countLines(stats, stats.failures, paint),
     ...(steps.length > 0 ? ['', paint('Next', 'bold'), ...steps.map((step) => `  ${paint(step)}`)] : []),
+    ...(stats.changes ? ['', `${paint('Changes:', 'bold')} ${changeTotals(stats.changes)}`] : []),
   ];
 }
 
@@ -61,7 +64,7 @@ function whyNothing(
 }
 
 function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
-  const { pages, items, left, failed, skipped, closeReason, fillRates } = stats;
+  const { pages, items, left, failed, skipped, closeReason, fillRates, changes } = stats;
   const stored = flags.state
     ? shellWord(flags.state)
     : flags.redis && `${shellWord(flags.redis)} --name ${shellWord(flags.name ?? '')}`;
@@ -100,6 +103,11 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
   const empty = Object.keys(fillRates).filter((field) => fillRates[field] === 0);
   if (items > 0 && empty.length > 0)
     steps.push(`Empty in every row: ${empty.join(', ')}. To try a selector: silkline shell URL --css SELECTOR`);
+  if (changes && changes.new + changes.changed + changes.gone > 0) {
+    const target = flags.output?.find(databaseUrlOf);
+    const table = flags.table ? ` --table ${shellWord(flags.table)}` : '';
+    steps.push(`To see what changed: silkline changes ${target ? shellWord(target) : 'DATABASE'}${table}`);
+  }
   if (stored && pages > 0) steps.push(`For charts: silkline report ${stored}`);
   return steps;
 }
