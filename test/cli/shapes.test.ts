@@ -12,9 +12,9 @@ describe('a crawl of a wiki', () => {
     const site = await serve(({ path }) => wikiPage(path));
     const { stdout, stderr } = await cli(['crawl', site.url, '--workers', '2']);
     expect(jsonLines(stdout)).toHaveLength(41);
-    expect(site.paths()).toHaveLength(81);
+    expect(site.paths()).toHaveLength(71);
     expect(stderr).toMatch(/pages +items +skipped +failed\n +40 +40 +0 +0 +\/wiki\/\*\n/);
-    expect(stderr).toMatch(/ 8 +0 +32 +0 +\/index\.php\?title=\*&action=edit\n/);
+    expect(stderr).toMatch(/ 6 +0 +34 +0 +\/index\.php\?title=\*&action=edit\n/);
     expect(stderr).toContain('(noindex, shape), add --all-pages.');
   });
 

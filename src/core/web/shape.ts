@@ -14,9 +14,8 @@ const SCRIPT = /^[a-z_-]{1,30}\.(?:php|cgi|pl|aspx?|jsp|do|action|cfm)$/i;
 const EXTENSION = /\.[a-z]{2,5}$/i;
 /** As in Category:Weaving. */
 const NAMESPACE = /^[A-Z][A-Za-z_]{1,19}(?::|%3A)/;
-/** Last segments that say what to do with the thing that the path names. */
 const VIEW =
-  /^(?:edit|history|revisions?|diff|raw|blame|source|print|pdf|export|amp|embed|feed|rss|comments?|reply|share|report|login|delete|new)$/;
+  /^(?:edit|history|revisions?|diff|raw|blame|source|print|pdf|export|amp|embed|feed|rss|reply|share|report|login|delete|new)$/;
 /** Parameters whose value says what kind of page it is, and not which one. */
 const ACTION = /^(?:\w*action|act|a|do|op|cmd|task|mode|view|tab|format|module|controller|route|func|option)$/i;
 
@@ -45,6 +44,11 @@ export function patternOf(shape: string): string {
 /** Whether a parameter says what kind of page it is. */
 export function isAction(name: string): boolean {
   return ACTION.test(name);
+}
+
+/** Whether a path segment says what to do with the thing that the rest of the path names. */
+export function isView(segment: string): boolean {
+  return VIEW.test(segment);
 }
 
 function workOut(url: string): string {

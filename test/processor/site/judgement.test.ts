@@ -136,8 +136,8 @@ describe('shapes', () => {
   test.each([1, 8, 64])('the views of a wiki are soon dropped, on %i threads', async (threads) => {
     const { rows, fetched, stats } = await crawl((path) => sleep(2, wikiPage(path)), { threads });
     expect(rows).toEqual(WIKI_ROWS);
-    expect(fetched.length).toBe(41 + 5 * 8);
-    expect(stats).toMatchObject({ skipped: { noindex: 40, shape: 160 }, retries: 0, left: 0 });
+    expect(fetched.length).toBe(41 + 5 * 6);
+    expect(stats).toMatchObject({ skipped: { noindex: 30, shape: 170 }, retries: 0, left: 0 });
   });
 
   test('so are copies of the page that links to them', async () => {
@@ -201,6 +201,14 @@ describe('shapes', () => {
     expect((await crawl(site)).rows).toHaveLength(1 + range(200).filter((n) => !isSold(n)).length);
   });
 
+  test('pages below each item are kept, though the first ten are noindex', async () => {
+    const site = (path: string) => {
+      if (path === '/') return pageOf('', products(range(30)));
+      return path.endsWith('reviews') ? (numberIn(path) <= 10 ? NOINDEX : '') + path : pageOf(path, [`${path}/reviews`]);
+    };
+    expect((await crawl(site)).rows).toHaveLength(1 + 30 + 20);
+  });
+
   test('pages that where does not match are no evidence against their shape', async () => {
     const site = (path: string) => (path === '/' ? pageOf('', products(range(99))) : `<p id=n${numberIn(path)}>`);
     expect((await crawl(site, { where: '#n99' })).rows).toEqual(['/item/99']);
@@ -209,7 +217,7 @@ describe('shapes', () => {
   test('a spot check brings a dropped shape back', async () => {
     const site = (path: string) => (/_[2-4]\d\/print/.test(path) ? pageOf(path) : wikiPage(path));
     const { rows } = await crawl(site, { threads: 1 });
-    expect(rows.filter((row) => row.endsWith('/print'))).toHaveLength(19);
+    expect(rows.filter((row) => row.endsWith('/print'))).toHaveLength(4);
   });
 });
 
@@ -218,10 +226,10 @@ describe('a stored crawl', () => {
 
   test('remembers its shapes', async () => {
     const [server, dir] = [await serve(({ path }) => wikiPage(path)), tempDir()];
-    const first = await crawlAt(server.url, { scheduler: new FileCacheQueueScheduler(dir), prepare: stopAt(41 + 28) });
+    const first = await crawlAt(server.url, { scheduler: new FileCacheQueueScheduler(dir), prepare: stopAt(41 + 22) });
     const second = await crawlAt(server.url, { scheduler: new FileCacheQueueScheduler(dir) });
     expect([...first.rows, ...second.rows]).toEqual(WIKI_ROWS);
-    expect(server.paths().length).toBeLessThan(41 + 5 * 9);
+    expect(server.paths().length).toBeLessThan(41 + 5 * 7);
   });
 
   test.each([true, false])('begun with allPages %s keeps to that until it is started afresh', async (allPages) => {

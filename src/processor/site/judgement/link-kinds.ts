@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { isAction, shapeOf } from '../../../core/web/shape.js';
+import { isAction, isView, shapeOf } from '../../../core/web/shape.js';
 
 /**
  * How a link stands to the page that has it. A `view` is another face of that page, such as its history; a `sequel` is
@@ -14,9 +14,9 @@ export function kindOf(url: string, referrer: string): LinkKind {
   const local = url.slice(url.indexOf('/', 'https://'.length));
   const turnsPage = Array.from(local.matchAll(PAGE_NUMBER)).some(([, number]) => ` ${number} ` !== name);
   if (turnsPage || shapeOf(url) === shapeOf(referrer)) return 'sequel';
-  // /shoes/boot-1 has the name of /shoes in it too, but names something of its own.
-  const namesItsOwn = !url.includes('?') && /[*#][^/]*\/?$/.test(shapeOf(url)) && !wordsOf(nameIn(url)).endsWith(name);
-  return name.trim() !== '' && wordsOf(local).includes(name) && !namesItsOwn ? 'view' : 'other';
+  // /shoes/boot-1 and /shoes/reviews have the name of /shoes in them too, but may have content of their own.
+  const isTool = /[?:]/.test(local) || local.split('/').some(isView);
+  return isTool && name.trim() !== '' && wordsOf(local).includes(name) ? 'view' : 'other';
 }
 
 /** The part of a URL that says which thing it is about: its last parameter that is no action, or else its last segment. */

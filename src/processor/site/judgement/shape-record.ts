@@ -24,10 +24,10 @@ export interface Proof {
 const ANY: Proof = { barren: 50, sources: 0 };
 const SCATTERED: Proof = { barren: 15, sources: 15 };
 const NOFOLLOW: Proof = { barren: 15, sources: 3 };
-const VIEW: Proof = { barren: 6, sources: 3 };
+const VIEW: Proof = { barren: 5, sources: 3 };
 /** Links to a shape with no rows are promising until it has had this many pages that lead to none. */
 const HOPEFUL_PAGES = 20;
-const FIRST_SPOT_CHECK = 16;
+const FIRST_SPOT_CHECK = 32;
 
 /** The least proof that will do for dropping a link. */
 export function proofFor(kind: LinkKind, isNofollow: boolean): Proof {
