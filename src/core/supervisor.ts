@@ -14,13 +14,12 @@ export interface SupervisorState {
   read(): Promise<Counters>;
 }
 
-/** What came of a page that was processed. */
+/** How a request ended. */
 export interface PageOutcome {
-  links: readonly Request[];
-  skippedLinks: readonly SkippedLink[];
-  identity: string | undefined;
-  /** False for a revisit, a second route to a page, and a copy. */
-  isDelivered: boolean;
+  /** A revisit, a second route to a page and a copy are `followed`. */
+  result: 'delivered' | 'followed' | 'skipped' | 'failed';
+  /** What the processor took from the page, if it got that far. */
+  processed?: { links: readonly Request[]; skippedLinks: readonly SkippedLink[]; identity: string | undefined };
 }
 
 /** The part of a processor that sees the whole crawl. It stays on the main thread, while pages are processed on any. */
@@ -29,6 +28,6 @@ export interface Supervisor {
   open(task: Task, state: SupervisorState): MaybePromise<Checkpoint>;
   /** Before each attempt and hop. It may put extras on the request, or throw a `SkipError` or `RetryLaterError`. */
   admit(request: Request): MaybePromise<void>;
-  /** Once for each request that was admitted. One that was redirected, skipped or failed has no outcome. */
+  /** Once for each request that was admitted. One that goes back to the queue, or is only a check, has no outcome. */
   finish(request: Request, outcome: PageOutcome | undefined): void;
 }

@@ -11,7 +11,7 @@ import { deliver, type DeliveryParts, passOnGuard } from './delivery.js';
 import { type EndedRequest, failedRequest } from './ended-request.js';
 import { keepTarget, type Processing } from './process-page.js';
 import type { Reporter } from './reporter.js';
-import { type Processed, type Result, resultOfThrow } from './result.js';
+import { type Result, resultOfThrow } from './result.js';
 import { beforeRedirects, finalError, retryOf, statusError } from './retries.js';
 import type { Walls } from './walls.js';
 
@@ -32,7 +32,6 @@ export class Visit {
   isAbandoned = false;
   readonly #attempt = new Attempt();
   #page: Page | undefined;
-  #outcome: PageOutcome | undefined;
 
   constructor(
     readonly request: Request,
@@ -58,10 +57,15 @@ export class Visit {
       if (thrown instanceof SkipError) return { ack: { request, result: 'skipped', reason: thrown.reason } };
       return await this.#retryOrFail(failureIn('processor', request.address.href, thrown));
     }
+    let outcome: PageOutcome | undefined;
     try {
-      return await this.#actOn(await this.#fetchAndProcess());
+      const result = await this.#fetchAndProcess();
+      const ended = await this.#actOn(result);
+      const processed = result.kind === 'processed' ? result : undefined;
+      if (ended && this.parts.followLinks) outcome = { result: ended.ack.result, processed };
+      return ended;
     } finally {
-      supervisor?.finish(request, this.#outcome);
+      supervisor?.finish(request, outcome);
     }
   }
 
@@ -72,7 +76,8 @@ export class Visit {
     if (this.isAbandoned) return undefined;
     switch (result.kind) {
       case 'processed':
-        return await this.#deliver(result);
+        this.#enter('pipeline');
+        return await deliver(this.#page as Page, result, this.parts);
       case 'redirect':
         return await this.#redirect(result.location, result.status);
       case 'skipped':
@@ -114,15 +119,6 @@ export class Visit {
     const refusal = result.kind === 'failed' && result.error.cause;
     if (refusal instanceof RetryLaterError) await this.#attempt.discard(refusal);
     return result;
-  }
-
-  async #deliver(processed: Processed): Promise<EndedRequest | undefined> {
-    const { supervisor, followLinks } = this.parts;
-    this.#enter('pipeline');
-    const ended = await deliver(this.#page as Page, processed, this.parts);
-    if (supervisor && followLinks && ended && !ended.error)
-      this.#outcome = { ...processed, isDelivered: !!ended.delivery };
-    return ended;
   }
 
   async #redirect(location: string, status: number): Promise<EndedRequest | undefined> {

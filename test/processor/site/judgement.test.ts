@@ -166,6 +166,18 @@ describe('shapes', () => {
     expect(stats.pages).toBeLessThan(200);
   });
 
+  test('so does one whose only other links are to what robots.txt disallows', async () => {
+    const server = await serve(
+      ({ path }) => {
+        if (path === '/robots.txt') return 'User-agent: *\nDisallow: /ical';
+        const next = (numberIn(path) || 0) + 1;
+        return (path === '/' ? '' : NOINDEX) + pageOf('', [`/ical/${next}`, `/cal/${next}`]);
+      },
+      { robots: true },
+    );
+    expect((await crawlAt(server.url)).stats.pages).toBeLessThan(100);
+  });
+
   const lists: Record<string, (page: number) => string[]> = {
     'a chain': (page) => [`/list?page=${page + 1}`, `/item/${page}`],
     'a pager with every page': (page) => [...range(80).map((n) => `/list?page=${n}`), `/item/${page}`],
@@ -204,7 +216,9 @@ describe('shapes', () => {
   test('pages below each item are kept, though the first ten are noindex', async () => {
     const site = (path: string) => {
       if (path === '/') return pageOf('', products(range(30)));
-      return path.endsWith('reviews') ? (numberIn(path) <= 10 ? NOINDEX : '') + path : pageOf(path, [`${path}/reviews`]);
+      return path.endsWith('reviews')
+        ? (numberIn(path) <= 10 ? NOINDEX : '') + path
+        : pageOf(path, [`${path}/reviews`]);
     };
     expect((await crawl(site)).rows).toHaveLength(1 + 30 + 20);
   });

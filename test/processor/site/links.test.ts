@@ -45,9 +45,9 @@ test('deny wins over follow, and a file is followed only if a pattern names its 
 });
 
 test('dropParam takes parameters off, with allPages too', () => {
-  const links = ['/a?sort=up&id=1', '/a?id=1&ref_x=2', '/b?f%5B%5D=1', '/c;sort=1?resort=1'];
+  const links = ['/a?sort=up&id=1', '/a?id=1&ref_x=2', '/b?f%5B%5D=1', '/c;sort=1?resort=1', '/d?sort=1;q=a;b'];
   const dropParam = ['sort', 'ref_*', 'f[]'];
-  expect(followed(links, { dropParam, allPages: true })).toEqual(['/a?id=1', '/b', '/c?resort=1']);
+  expect(followed(links, { dropParam, allPages: true })).toEqual(['/a?id=1', '/b', '/c?resort=1', '/d?q=a;b']);
 });
 
 describe('spelling', () => {

@@ -66,12 +66,15 @@ export class ShapeJudge {
   #learn(request: Request, outcome: PageOutcome): void {
     const record = this.#recordOf(shapeOf(request.address.href));
     const { referrer } = request.data;
+    const links = outcome.processed?.links ?? [];
     if (record && !record.isKept) {
-      if (referrer === undefined || !isDisowned(request, referrer, outcome)) this.#keep(record);
-      else this.#learnFromRowless(record, request, referrer, outcome.links);
+      // Such a page says nothing against its own shape, but links to it are no promise of rows.
+      if (outcome.result === 'skipped' || outcome.result === 'failed') record.add('rowless');
+      else if (referrer === undefined || !isDisowned(request, referrer, outcome)) this.#keep(record);
+      else this.#learnFromRowless(record, request, referrer, links);
     }
     this.#seen.add(request.address.href);
-    for (const link of outcome.links) this.#seen.add(link.address.href);
+    for (const link of links) this.#seen.add(link.address.href);
   }
 
   #keep(record: ShapeRecord): void {
@@ -115,9 +118,9 @@ export class ShapeJudge {
  * the next page of that shape may have no twin.
  */
 function isDisowned({ address, data }: Request, referrer: string, outcome: PageOutcome): boolean {
-  const { skippedLinks, identity, isDelivered } = outcome;
+  const { skippedLinks = [], identity } = outcome.processed ?? {};
   if (skippedLinks.some(([, reason]) => reason === 'noindex' || reason === 'feed')) return true;
-  if (isDelivered || identity === undefined || data.redirects) return false;
+  if (outcome.result === 'delivered' || identity === undefined || data.redirects) return false;
   const canonical = placeIn(identity);
   return canonical !== placeOf(address.href) && [referrer, referrer.split('?')[0]].map(placeOf).includes(canonical);
 }

@@ -72,8 +72,9 @@ export class SiteSupervisor implements Supervisor {
     if (request.data.linksOnly) return;
     this.#judge?.finish(request, outcome);
     if (request.data.referrer !== undefined || this.#ignoredMarks.size >= MOST_IGNORED_MARKS) return;
-    for (const mark of outcome?.links.map((link) => link.getExtra<Mark[] | undefined>(IGNORED_MARKS)).find(Boolean) ??
-      []) {
+    for (const mark of outcome?.processed?.links
+      .map((link) => link.getExtra<Mark[] | undefined>(IGNORED_MARKS))
+      .find(Boolean) ?? []) {
       const name = `${mark}:${request.address.origin.site}`;
       this.#ignoredMarks.add(name);
       this.#state.count(name);

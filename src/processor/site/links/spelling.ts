@@ -24,11 +24,9 @@ export function withoutParameters(url: string, isDropped: ParameterTest): string
     pair.includes('=') && !keeps(pair) ? '' : all,
   );
   if (mark < 0) return path;
-  const pairs = url
-    .slice(mark + 1)
-    .split('&')
-    .filter(keeps);
-  return pairs.length === 0 ? path : `${path}?${pairs.join('&')}`;
+  // Each pair keeps the separator before it. Older servers use semicolons.
+  const pairs = `&${url.slice(mark + 1)}`.split(/(?=&|;[\w-]{1,40}=)/).filter((pair) => keeps(pair.slice(1)));
+  return pairs.length === 0 ? path : `${path}?${pairs.join('').slice(1)}`;
 }
 
 /** The usual spelling of a URL: no session, tracking or empty parameter, and no escape that is not needed. */
