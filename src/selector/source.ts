@@ -2,7 +2,7 @@ import type { CheerioAPI } from 'cheerio';
 import { loadCheerio } from './cheerio.js';
 import { absoluteUrl, LinkResolver } from './link-resolver.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
-import { parseHtml } from './tree/scanner.js';
+import { parseHtml } from './tree/parser/scanner.js';
 import { outerHtml } from './tree/serialize.js';
 import { findElements } from './tree/walk.js';
 import { parseXml } from './tree/xml.js';

@@ -1,6 +1,6 @@
 import type { Source } from '../../source.js';
 import { attributeOf, type Element, isElement, type Node } from '../../tree/nodes.js';
-import { parseHtml } from '../../tree/scanner.js';
+import { parseHtml } from '../../tree/parser/scanner.js';
 import { textContent } from '../../tree/text.js';
 import { findElements } from '../../tree/walk.js';
 

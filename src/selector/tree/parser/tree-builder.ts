@@ -1,10 +1,10 @@
-import { isSelfClosing, isSpace } from './attributes.js';
-import { decodedText, withoutNull } from './characters.js';
+import { isSelfClosing, isSpace } from '../attributes.js';
+import { decodedText, withoutNull } from '../characters.js';
 import { Skeleton } from './skeleton.js';
 import type { FullRules } from './full-rules.js';
-import { MAX_DEPTH } from './limits.js';
-import { BODY, contextWithin, ELSEWHERE, MODES, SVG, UNSETTLED } from './nesting.js';
-import type { Content, Tag } from './tags.js';
+import { MAX_DEPTH } from '../limits.js';
+import { BODY, contextWithin, ELSEWHERE, MODES, SVG, UNSETTLED } from '../nesting.js';
+import type { Content, Tag } from '../tags.js';
 import {
   COMMENT,
   DOCUMENT,
@@ -18,7 +18,7 @@ import {
   SVG_ELEMENT,
   type Tape,
   TEXT,
-} from './tape.js';
+} from '../tape.js';
 
 /** What text needs the full rules for, unless it is white space. */
 const BLOCKS_TEXT = (MODES & ~(BODY | SVG)) | UNSETTLED;

@@ -1,10 +1,10 @@
 import { endianness } from 'node:os';
-import { findTagEnd, normalName } from './attributes.js';
-import { decodedText, withoutNull } from './characters.js';
-import type { Node } from './nodes.js';
-import { type Content, type Tag, TAG_AT, TRIE } from './tags.js';
-import { TapeReader } from './tape-reader.js';
-import { Tape } from './tape.js';
+import { findTagEnd, normalName } from '../attributes.js';
+import { decodedText, withoutNull } from '../characters.js';
+import type { Node } from '../nodes.js';
+import { type Content, type Tag, TAG_AT, TRIE } from '../tags.js';
+import { TapeReader } from '../tape-reader.js';
+import { Tape } from '../tape.js';
 import { TreeBuilder } from './tree-builder.js';
 
 const SPACE = 32;

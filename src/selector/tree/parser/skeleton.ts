@@ -1,8 +1,8 @@
 import { html } from 'parse5';
 import { FullRules } from './full-rules.js';
-import { BODY, ELSEWHERE, HEAD, ONE_FORMAT } from './nesting.js';
-import type { Tag } from './tags.js';
-import { DOCUMENT, type Tape } from './tape.js';
+import { BODY, ELSEWHERE, HEAD, ONE_FORMAT } from '../nesting.js';
+import type { Tag } from '../tags.js';
+import { DOCUMENT, type Tape } from '../tape.js';
 import { TapeAdapter } from './tree-adapter.js';
 
 /** The last token of the skeleton that has come. */

@@ -1,6 +1,6 @@
 import type { html, Token } from 'parse5';
-import { type Attribute, isSelfClosing, isSpace, readAttributes } from './attributes.js';
-import type { Tag } from './tags.js';
+import { type Attribute, isSelfClosing, isSpace, readAttributes } from '../attributes.js';
+import type { Tag } from '../tags.js';
 
 /**
  * Splits text as parse5 expects it: into runs of white space, of NUL and of other characters. In the body, only white

@@ -1,7 +1,7 @@
 // The only file that relies on parse5's internals, which is why its version is pinned.
 import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
-import { detach } from '../../base/detach.js';
-import { MAX_DEPTH, tooDeep } from './limits.js';
+import { detach } from '../../../base/detach.js';
+import { MAX_DEPTH, tooDeep } from '../limits.js';
 import {
   ANCHOR,
   BODY,
@@ -17,9 +17,9 @@ import {
   TABLE,
   THREE_FORMATS,
   UNSETTLED,
-} from './nesting.js';
-import type { Content, Tag } from './tags.js';
-import { END, HTML_ELEMENT, START, SVG_ELEMENT, type Tape } from './tape.js';
+} from '../nesting.js';
+import type { Content, Tag } from '../tags.js';
+import { END, HTML_ELEMENT, START, SVG_ELEMENT, type Tape } from '../tape.js';
 import { runsOf, TagToken } from './tokens.js';
 import { type Nodes, TapeAdapter } from './tree-adapter.js';
 

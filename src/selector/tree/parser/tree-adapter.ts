@@ -1,7 +1,7 @@
 import type { html, TreeAdapter, TreeAdapterTypeMap } from 'parse5';
-import { type Attribute, normalName, readAttributes } from './attributes.js';
-import { CLOSABLE } from './nesting.js';
-import type { Tag } from './tags.js';
+import { type Attribute, normalName, readAttributes } from '../attributes.js';
+import { CLOSABLE } from '../nesting.js';
+import type { Tag } from '../tags.js';
 import {
   CELLS,
   COMMENT,
@@ -16,7 +16,7 @@ import {
   START,
   STRING,
   type Tape,
-} from './tape.js';
+} from '../tape.js';
 
 export type Nodes = TreeAdapterTypeMap<number, number, number, number, number, number, number, number, number, number>;
 
