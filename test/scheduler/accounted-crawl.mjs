@@ -17,7 +17,9 @@ export function accountedSpider({ url, threads }) {
   const process = (page) => {
     if (page.getRawText() === 'broken') throw new Error('cannot read it');
     const { pathname, search } = new URL(page.getUrl().get());
-    page.addItem({ path: pathname + search });
+    const path = pathname.replace('/copy/', '/p/') + search;
+    page.setIdentity(path);
+    page.addItem({ path });
     page.addTargetRequests(page.getHtml().links().all());
   };
   return Spider.create({ getSite: () => site, process })

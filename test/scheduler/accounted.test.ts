@@ -20,8 +20,23 @@ const RUNS = Number(process.env.SILKLINE_TEST_SITES ?? 3);
 const CHILD = fileURLToPath(new URL('accounted-crawl.mjs', import.meta.url));
 const SIZE = 24;
 
-/** A link is /<route>/<n>. Every route but `p` redirects, and all but `reply` end at /p/<n>. */
-const route = fc.constantFrom('p', 'p', 'p', 'p', 'p', '301', '302', '303', '307', '308', 'meta', 'twice', 'reply');
+/** A link is /<route>/<n>. Every route but `reply` gives /p/<n>: `copy` as a page with its identity, others by redirects. */
+const route = fc.constantFrom(
+  'p',
+  'p',
+  'p',
+  'p',
+  'p',
+  '301',
+  '302',
+  '303',
+  '307',
+  '308',
+  'meta',
+  'twice',
+  'copy',
+  'reply',
+);
 const page = fc.record({
   links: fc.array(
     fc.tuple(route, fc.nat(SIZE - 1)).map(([via, n]) => `/${via}/${n}`),
@@ -90,7 +105,8 @@ async function serveSite(plan: Plan) {
       return redirectTo(state.wall.hasQuery ? `/login?next=${path}` : '/login');
     if (via === 'meta') return `<meta http-equiv="refresh" content="0; url=/p/${n}">`;
     if (via === 'twice') return redirectTo(`/302/${n}`, 301);
-    if (via !== 'p') return redirectTo(`/p/${n}`, Number(via));
+    if (via === 'copy' && plan.wall) return redirectTo(`/p/${n}`, 301);
+    if (via !== 'p' && via !== 'copy') return redirectTo(`/p/${n}`, Number(via));
     const { links, delay, trouble } = plan.pages[n];
     await sleep(delay);
     if (trouble === 'gone') return 404;
@@ -116,7 +132,7 @@ async function expectAccounted(plan: Plan, crawlOf: (url: string, plan: Plan) =>
     const outputs = await crawl.outputs();
     for (const { rows, isCutBack } of outputs) {
       expect([new Set(rows).size, stats.pages]).toEqual([rows.length, stats.items]);
-      // A database keeps what it was given just before a kill, even if a wall then hides those pages from the resume.
+      // With Redis, an output keeps what it was given just before a kill, even if a wall then hides those pages from the resume.
       if (isCutBack || !plan.wall) expect(rows).toHaveLength(stats.items);
       else expect(rows.length).toBeGreaterThanOrEqual(stats.items);
     }
@@ -180,7 +196,7 @@ function stored(url: string, { threads, scheduler }: Plan, server?: TestRedis): 
       const table = new Database(join(dir, 'items.db')).prepare('SELECT path FROM items').all();
       return [jsonLines(lines), table].map((rows) => ({
         rows: rows.map((row) => row.path),
-        isCutBack: !server && rows !== table,
+        isCutBack: !server,
       }));
     },
     canRetry: true,
