@@ -32,6 +32,15 @@ describe.runIf(hasRedis())('a stored Redis crawl', () => {
     }
   });
 
+  it('gives the new levels their least depths', async () => {
+    const [{ url }, site] = await Promise.all([redisForTest(), serveCyclicSite(200)]);
+    await spiderOn(url, { startDepth: 0, levelLimit: 1 }).spider.addUrl(`${site.url}/0`).run();
+    const workers = [0, 1].map(() => spiderOn(url, { startDepth: 0, levelLimit: 5 }, { threads: 8 }));
+    await Promise.all(workers.map(({ spider }) => spider.run()));
+    const deeper = [...cyclicDepths(5)].filter(([, depth]) => depth > 1).map(([n, depth]) => `/${n}:${depth}`);
+    expect(workers.flatMap(({ depths }) => depths().split(' ')).sort()).toEqual(deeper.sort());
+  });
+
   it('refuses other depth options and a fresh start while a worker is alive', async () => {
     const { url } = await redisForTest();
     const live = await openOn(url, { levelLimit: 2, leaseTime: SHORT_LEASE });

@@ -176,6 +176,15 @@ describe('deepening', () => {
     expect(Object.values(stats.pagesByDepth)).toEqual([1, 3, 12, 47, 181, 641]);
   });
 
+  it('gives the new levels their least depths', async () => {
+    const [site, dir] = [await serveCyclicSite(200), tempDir()];
+    await on(dir, { startDepth: 0, levelLimit: 1 }, { threads: 4 }).spider.addUrl(`${site.url}/0`).run();
+    const { spider, depths } = on(dir, { startDepth: 0, levelLimit: 5 }, { threads: 4 });
+    await spider.run();
+    const deeper = [...cyclicDepths(5)].filter(([, depth]) => depth > 1).map(([n, depth]) => `/${n}:${depth}`);
+    expect(depths().split(' ').sort()).toEqual(deeper.sort());
+  });
+
   it('goes on past a redirect at the old limit, and with no limit at all', async () => {
     const links: Record<string, string[]> = { '/': ['/moved'], '/a': ['/b'], '/b': ['/c'] };
     const [site, dir] = [
