@@ -6,6 +6,7 @@ import { inspectRedisCrawl, retryFailedInRedis } from '../../src/scheduler/redis
 import { hasRedis } from '../support/redis.js';
 import { serve } from '../support/server.js';
 import { treePage } from '../support/sites.js';
+import { cyclicDepths, serveCyclicSite } from '../support/sites.js';
 import { tempDir } from '../support/temp.js';
 import { keyOf, openOn, redisForTest, serveTree, SHORT_LEASE, spiderOn, startWorker } from './support.js';
 

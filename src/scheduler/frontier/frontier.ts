@@ -55,22 +55,17 @@ export class Frontier {
   }
 
   /** Queues a request that is not pending, at the depth in its mark. One that failed undelivered is never a revisit. */
-  queue(request: Request, mark: number, revisit: boolean, revisitTier: number = Tier.revisit): void {
+  queue(request: Request, mark: number, revisit: boolean, tier?: number): void {
     if (mark & FAILED) this.#countFailure(this.store.failureOf(request.key)?.code, -1);
     request.revisit = revisit && (mark & (FAILED | DELIVERED)) !== FAILED;
     request.data.extras.depth = depthIn(mark);
     this.store.setMark(request.key, (mark & ~FAILED) | PENDING, request.getUrl());
-    this.pending.add(request, request.revisit ? revisitTier : Tier.ordinary);
+    this.pending.add(request, tier ?? (request.revisit ? Tier.revisit : Tier.ordinary));
   }
 
   /** Queues a page whose links a lower limit had cut off. Breadth first, it goes before the levels that it opens. */
   deepen(request: Request): void {
-    this.queue(
-      request,
-      this.store.getMark(request.key),
-      true,
-      isBreadthFirst(this.rule) ? Tier.ordinary : Tier.revisit,
-    );
+    this.queue(request, this.store.getMark(request.key), true, isBreadthFirst(this.rule) ? Tier.ordinary : undefined);
   }
 
   noteRedirect(request: Request, target: string): number {
@@ -81,16 +76,17 @@ export class Frontier {
       : redirects.add(key, { target, data: restarted(polled.data), revisit, isListed: false });
   }
 
-  /** Queues the ended requests that were led to `target` again; with none, all that are listed. */
+  /** Queues the ended requests that were led to `target` again, ahead of deeper ones; with none, all that are listed. */
   requeueRedirected(target?: string): void {
     const { redirects } = this.store;
-    for (const key of redirects.keys(target)) {
+    // In the order of their keys, as in Redis.
+    for (const key of redirects.keys(target).sort()) {
       const { data, revisit, counted } = redirects.get(key) as RedirectRecord;
       const mark = this.store.getMark(key);
       if (mark & PENDING) continue;
       redirects.remove(key);
       if (counted) this.count(counted, -1);
-      this.queue(Object.assign(new Request(data), { key }), mark, revisit);
+      this.queue(Object.assign(new Request(data), { key }), mark, revisit, Tier.putBack);
     }
   }
 

@@ -26,7 +26,7 @@ local function countOut(entry, amount)
 end
 
 -- Queues a request that is not pending, at the depth in its mark. request has a priority, a host and data.
-local function queue(key, mark, request, revisit, revisitTier)
+local function queue(key, mark, request, revisit, tier)
   if mark.failed then
     if not mark.delivered then revisit = false end
     countFailure(failures.get(key).code, -1)
@@ -36,7 +36,7 @@ local function queue(key, mark, request, revisit, revisitTier)
   mark.failed, mark.pending = false, true
   marks.set(key, mark)
   local entry = {
-    key = key, tier = revisit and (revisitTier or REVISIT) or ORDINARY, sequence = count('sequence') * rule.direction,
+    key = key, tier = tier or (revisit and REVISIT or ORDINARY), sequence = count('sequence') * rule.direction,
     depth = mark.depth, priority = request.priority, revisit = revisit, deaths = 0,
     host = request.firstHost or request.host, data = request.data, hop = false, firstHost = false,
   }
@@ -209,7 +209,7 @@ local function requeueRedirected(from, to, most)
     if not mark.pending then
       dropRedirect(key)
       if redirect.counted then count(redirect.counted, -1) end
-      queue(key, mark, redirect, redirect.revisit)
+      queue(key, mark, redirect, redirect.revisit, PUT_BACK)
       queued = queued + 1
     end
   end
