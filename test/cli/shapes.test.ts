@@ -87,3 +87,22 @@ describe('a calendar with no end', () => {
     expect(stderr).not.toContain('--deny');
   });
 });
+
+it('the summary and the report count blocks, and pages from the cache', async () => {
+  const site = await serve(({ path }) => (path === '/' ? pageOf('Home', ['/a']) : 'challenge'));
+  const spider = `import { BlockedError } from ${JSON.stringify(new URL('../../dist/index.js', import.meta.url))};
+    export default { process(page) {
+      if (page.getRawText() === 'challenge') throw new BlockedError('a challenge');
+      page.addTargetRequests(page.getHtml().links().all());
+    } }`;
+  const cwd = folderOf({ 'a.mjs': spider });
+  const command = ['run', 'a.mjs', site.url, '--retries', '0', '--cache', 'cache', '--cache-mode', 'replay'];
+  await cli(command, { cwd });
+  const { stderr } = await cli([...command, '--state', 's'], { cwd });
+  expect(stderr).toMatch(/1 page, 0 items, 1 from the cache, 1 failed.*\nBlocked\n +by 127\.0\.0\.1:\d+ +1\n/s);
+  const $ = load((await cli(['report', 's', '-o', '-'], { cwd })).stdout);
+  expect([$('#blocks th').text(), $('dl').text()]).toEqual([
+    site.url.replace('http://', 'by '),
+    expect.stringContaining('From the cache1'),
+  ]);
+});

@@ -3,6 +3,7 @@ import type { Fields } from '../../core/result-items.js';
 import { samplesIn } from '../../core/shape-stats.js';
 import { type Counters, type CrawlCounts, countsOf, familyOf } from '../../core/stats.js';
 import type { StoredCrawl } from '../../scheduler/stored-crawl.js';
+import { blockRows } from '../show/counts.js';
 import { count, depthRows, number, percent, ranked } from '../show/numbers.js';
 import { SHAPE_COLUMNS, SHAPE_LEGEND, shapeRows } from '../show/shapes.js';
 import { settingsOf, stageOf } from '../show/stored.js';
@@ -22,6 +23,7 @@ const NONE = markup`<p class="note">None.</p>`;
 /** A stored crawl as one HTML page that needs no script and no network. */
 export function renderReport(crawl: StoredCrawl): string {
   const counts = countsOf(crawl);
+  const blocks = blockRows(counts);
   const name = crawl.name || 'Crawl';
   const page = markup`<html lang="en">
 <meta charset="utf-8">
@@ -42,6 +44,7 @@ ${section('rate', 'Rate over time', rateChart(crawl.counters))}
 ${section('statuses', 'Answers by status', barChart(statusBars(counts)))}
 ${section('hosts', 'Slowest hosts, by mean download time', barChart(hostBars(crawl.counters)))}
 ${section('causes', 'Failures by cause', barChart(countBars(ranked(counts.failedByCode))))}
+${blocks.length > 0 ? section('blocks', 'Blocked requests', barChart(countBars(blocks))) : ''}
 ${section('skips', 'Skipped links and requests', barChart(countBars(ranked(counts.skipped))))}
 ${section('failures', 'Failed URLs', failureTable(crawl.failures, counts.failed))}
 </main>
@@ -54,12 +57,13 @@ function section(id: string, title: string, content: Markup): Markup {
   return markup`<section id="${id}"><h2>${title}</h2>${content}</section>`;
 }
 
-function totals({ pages, items, failed, left, retries, bytes }: CrawlCounts): Markup {
+function totals({ pages, items, failed, left, retries, bytes, fromCache }: CrawlCounts): Markup {
   const figures = {
     Pages: number(pages),
     Items: number(items),
     Failed: number(failed),
     Queued: number(left),
+    ...(fromCache > 0 && { 'From the cache': number(fromCache) }),
     Retries: number(retries),
     Received: bytes < 2 ** 22 ? `${number(Math.ceil(bytes / 1024))} KB` : `${number(bytes / 2 ** 20)} MB`,
   };

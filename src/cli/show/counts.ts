@@ -7,11 +7,13 @@ import { shapeLines } from './shapes.js';
 const BAR_WIDTH = 30;
 const MOST_DEPTH_ROWS = 20;
 const MOST_FIELDS = 12;
+const MOST_BLOCKERS = 5;
 
 const SKIP_REASONS: Record<string, string> = {
   depth: 'links beyond the level limit',
   offsite: 'links or redirects to other sites',
   redirected: 'sent by a temporary redirect to the same page as others',
+  duplicate: 'redirects to pages that were known already',
   robots: 'disallowed by robots.txt',
   sitemap: 'read for their links alone',
   noindex: 'pages that the site marks noindex, which gave no row',
@@ -27,11 +29,21 @@ const SKIP_REASONS: Record<string, string> = {
   'ambiguous-number': 'values left null, such as 1,234 or "$9 $7"',
 };
 
-export function totalsOf({ pages, items, failed, left }: CrawlCounts): string {
+export function totalsOf({ pages, items, failed, left, fromCache }: CrawlCounts): string {
   const totals = [count(pages, 'page'), count(items, 'item')];
+  if (fromCache > 0) totals.push(`${number(fromCache)} from the cache`);
   if (failed > 0) totals.push(`${number(failed)} failed`);
   if (left > 0) totals.push(`${number(left)} queued`);
   return totals.join(', ');
+}
+
+/** The hosts that refused the most requests, and the proxies through which they did. */
+export function blockRows({ blocksByHost, blocksByProxy }: CrawlCounts): [string, number][] {
+  return Object.entries({ by: blocksByHost, through: blocksByProxy }).flatMap(([word, blocks]) =>
+    ranked(blocks)
+      .slice(0, MOST_BLOCKERS)
+      .map(([place, times]): [string, number] => [`${word} ${place}`, times]),
+  );
 }
 
 /** The most frequent first. Ties come in a fixed order, since stores give their counters in any. */
@@ -71,6 +83,10 @@ export function countLines(counts: CrawlCounts, failures: readonly Failure[], pa
     ...section(
       'Failed',
       ranked(counts.failedByCode).map(([code, pages]) => [code, number(pages), example(code)]),
+    ),
+    ...section(
+      'Blocked',
+      blockRows(counts).map(([place, times]) => [place, number(times), '']),
     ),
     ...section(
       'Skipped',

@@ -85,6 +85,9 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
   steps.push(...stepsForSkips(stats, hasRowFlags(flags), Boolean(stored)));
   if (stats.failedByCode.PROCESSOR_FAILED && flags.logLevel !== 'debug')
     steps.push('To see where the processor threw, add --log-level debug.');
+  if (stats.failedByCode.HOST_DOWN)
+    steps.push('To wait longer for a host that has stopped answering, raise --outage-wait.');
+  if (stats.failedByCode.BLOCKED) steps.push('For a site that blocks the crawl, slow down with --sleep.');
   if (gapsIn(stats) > 0 && stored) steps.push('To try the failed pages again, add --retry-failed.');
   if (stats.redirectedPages.length > 0) {
     const [{ url, target }] = stats.redirectedPages;

@@ -159,6 +159,25 @@ describe('shapes', () => {
     expect(fetched.length).toBeLessThan(31 + 15);
   });
 
+  test.each([
+    ['<a rel="ugc nofollow"', 31],
+    ['<a', 50],
+  ])('of noindex pages behind %s links, %i are fetched', async (tag, pages) => {
+    const list = (n: number) =>
+      pageOf(
+        n,
+        range(15).map((i) => `/click/${n + i * 7}`),
+      ).replaceAll('<a', tag);
+    const site = (path: string) =>
+      path === '/'
+        ? pageOf('', ['/a1', '/a2', '/a3', '/a4'])
+        : path.startsWith('/click')
+          ? NOINDEX
+          : list(numberIn(path));
+    const { stats } = await crawl(site, { threads: 1 });
+    expect(stats.skipped.noindex).toBe(pages);
+  });
+
   test('a noindex calendar whose months and days lead to each other ends', async () => {
     const calendar = (n: number) => NOINDEX + pageOf(n, ['/', `/cal?month=${n + 1}`, `/day/${n + 1}`]);
     const { rows, stats } = await crawl((path) => (path === '/' ? pageOf('', ['/day/1']) : calendar(numberIn(path))));
