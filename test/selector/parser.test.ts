@@ -233,7 +233,6 @@ describe('getCheerio', () => {
       (_, found) => found.end().length,
       (_, found) => found.addClass('x').length,
       (_, found) => found.first().remove().length,
-      (_, found) => found.first().prepend('').after('').replaceWith('').length,
       (_, found) => found.last().html('<i class=c>new</i>').length,
       (_, found) => found.first().wrap('<p></p>').parent().next().length,
       ($, found) => found.filter('b, i').last().appendTo($('form')).length,
@@ -265,6 +264,16 @@ describe('getCheerio', () => {
       numRuns: 600,
     });
   });
+
+  it.each(['append', 'prepend', 'before', 'after', 'replaceWith'])(
+    'leaves a whole tree after %s of nothing',
+    (method) => {
+      const html = new Html('<b>1</b><i>2</i>3<u>4</u>');
+      html.getCheerio()('i')[method]('');
+      expect(html.css('body').allText().get()).toBe(method === 'replaceWith' ? '134' : '1234');
+      expect(html.css('b ~ u').match()).toBe(true);
+    },
+  );
 
   it('shows its changes to later selections, and not to earlier ones', () => {
     const html = new Html(PAGE);
