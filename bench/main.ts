@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { type Crawler, shellCommand } from './harness/contestants.js';
 import { serveSites, type Sites } from './harness/sites.js';
 import { features, styles } from './suites/features.js';
+import { hosts } from './suites/hosts.js';
 import { peers, startup } from './suites/peers.js';
 import { redis } from './suites/redis.js';
 import { restart, scale } from './suites/scale.js';
@@ -16,6 +17,8 @@ export interface Bench {
   quick: boolean;
   /** From `--site`. */
   only: string[] | undefined;
+  /** Whether `--web` named a folder of pages. */
+  hasWeb: boolean;
   /** From `--chart`: where `peers` draws its results. */
   chart: string | undefined;
 }
@@ -23,6 +26,7 @@ export interface Bench {
 const SUITES: Record<string, (bench: Bench) => Promise<unknown>> = {
   peers,
   startup,
+  hosts,
   features,
   styles,
   scale,
@@ -30,6 +34,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<unknown>> = {
   redis,
   selectors: () => import('./selectors.js'),
   sql: () => import('./sql.js'),
+  changes: () => import('./changes.js'),
   recrawl: () => import('./recrawl.js'),
   politeness: () => import('./politeness.js'),
 };
@@ -39,6 +44,7 @@ const { values, positionals } = parseArgs({
   options: {
     peer: { type: 'string', multiple: true, default: [] },
     site: { type: 'string', multiple: true },
+    web: { type: 'string' },
     chart: { type: 'string' },
     rounds: { type: 'string', default: '3' },
     quick: { type: 'boolean', default: false },
@@ -51,7 +57,7 @@ if (unknown) throw new Error(`there is no suite ${unknown}; choose from ${Object
 const extraPeers = Object.fromEntries(
   values.peer.map((peer) => [peer.slice(0, peer.indexOf('=')), shellCommand(peer.slice(peer.indexOf('=') + 1))]),
 );
-const sites = await serveSites(values.site);
+const sites = await serveSites(values.site, values.web);
 try {
   for (const name of names) {
     await SUITES[name]({
@@ -60,6 +66,7 @@ try {
       extraPeers,
       quick: values.quick,
       only: values.site,
+      hasWeb: values.web !== undefined,
       chart: values.chart,
     });
   }

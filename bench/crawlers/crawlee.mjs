@@ -20,9 +20,10 @@ const crawler = new CheerioCrawler(
       if (response.statusCode !== 200) return;
       const text = (selector) => $(selector).first().text();
       rows.write(`${JSON.stringify({ url, title: text('title'), heading: text('h1, h2'), lead: text(LEAD) })}\n`);
+      const base = URL.parse($('base[href]').attr('href') ?? '', url)?.href;
       // A Set of our own is much faster than enqueueLinks, which offers every link to the queue.
       const links = [...$('a[href]')]
-        .map((anchor) => URL.parse(anchor.attribs.href, url)?.href.split('#')[0])
+        .map((anchor) => URL.parse(anchor.attribs.href, base)?.href.split('#')[0])
         .filter(
           (link) => link?.startsWith(`${origin}/`) && link.endsWith('.html') && !seen.has(link) && seen.add(link),
         );

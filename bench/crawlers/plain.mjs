@@ -15,10 +15,13 @@ async function visit(url) {
   const response = await axios.get(url, { responseType: 'text', validateStatus: null });
   if (response.status !== 200) return;
   const $ = cheerio.load(response.data);
-  const text = (selector) => $(selector).first().text();
-  rows.write(`${JSON.stringify({ url, title: text('title'), heading: text('h1, h2'), lead: text('p') })}\n`);
+  const text = (selector) => $(selector).first().clone().find('script, style, noscript').remove().end().text();
+  rows.write(
+    `${JSON.stringify({ url, title: text('title:not(svg title)'), heading: text('h1, h2'), lead: text('p') })}\n`,
+  );
+  const base = URL.parse($('base[href]').attr('href') ?? '', url)?.href;
   for (const anchor of $('a[href]')) {
-    const link = URL.parse(anchor.attribs.href, url)?.href.split('#')[0];
+    const link = URL.parse(anchor.attribs.href, base)?.href.split('#')[0];
     if (link?.startsWith(`${origin}/`) && link.endsWith('.html') && !seen.has(link)) {
       seen.add(link);
       queue.push(link);

@@ -2,7 +2,7 @@ import { Site } from 'silkline';
 
 const FIELDS = {
   css: (html) => ({
-    title: html.css('title', 'allText'),
+    title: html.css('title:not(svg title)', 'allText'),
     heading: html.css('h1, h2', 'allText'),
     lead: html.css('p', 'allText'),
   }),

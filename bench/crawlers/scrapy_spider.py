@@ -30,7 +30,7 @@ class BenchSpider(scrapy.Spider):
         lead = response.xpath("string(/descendant::p[not(ancestor::noscript)][1])").get()
         yield {"url": response.url, "title": text("title"), "heading": text("h1, h2"), "lead": lead}
         for href in {href.partition("#")[0] for href in response.xpath("//a/@href").getall()}:
-            link = urljoin(response.url, href) if href.endswith(".html") else ""
+            link = response.urljoin(href) if href.endswith(".html") else ""
             if link.startswith(self.root) and link not in self.seen:
                 self.seen.add(link)
                 yield scrapy.Request(link)

@@ -64,6 +64,8 @@ export interface CheckedRun extends Measurement {
   pages: number;
   /** Rows beyond one a page. They earn nothing. */
   repeats: number;
+  /** Pages whose row is missing, unexpected or not the plain loop's. */
+  wrong: number;
 }
 
 /** Crawlers differ in the white space of a text, and in nothing else. */
@@ -74,8 +76,11 @@ function byUrl(rows: Row[]): Map<unknown, string> {
 
 const references = new Map<string, Map<unknown, string>>();
 
-/** Times a crawl. It throws unless the rows are those that the first crawl of that URL gave: run the plain loop first. */
-export function checkedRun(crawler: Crawler, url: string, env?: object): Promise<CheckedRun> {
+/**
+ * Times a crawl. It throws if more than the share `mayBeWrong` of the rows differ from those that the first crawl of
+ * that URL gave: run the plain loop first.
+ */
+export function checkedRun(crawler: Crawler, url: string, env?: object, mayBeWrong = 0): Promise<CheckedRun> {
   return inScratch(async (directory) => {
     const output = join(directory, 'rows.jsonl');
     const measured = await measure(crawler(url, output), env);
@@ -86,8 +91,8 @@ export function checkedRun(crawler: Crawler, url: string, env?: object): Promise
     const wrong = [...new Set([...expected.keys(), ...found.keys()])].filter(
       (key) => found.get(key) !== expected.get(key),
     );
-    if (wrong.length > 0)
+    if (wrong.length > mayBeWrong * expected.size)
       throw new Error(`${wrong.length} of ${expected.size} rows are wrong, such as that of ${String(wrong[0])}`);
-    return { ...measured, pages: found.size, repeats: rows.length - found.size };
+    return { ...measured, pages: found.size, repeats: rows.length - found.size, wrong: wrong.length };
   });
 }

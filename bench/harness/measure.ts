@@ -8,11 +8,16 @@ import { CERTIFICATE, freePort, waitForPort, WORK } from './sites.js';
 
 export interface Measurement {
   seconds: number;
+  /** User and system time, on all cores. */
+  cpuSeconds: number;
   /** Peak resident memory. */
   megabytes: number;
 }
 
 export type Row = Record<string, unknown>;
+
+/** The variables that make a crawler trust the sites' certificates. */
+export const TRUST = { NODE_EXTRA_CA_CERTS: CERTIFICATE, SSL_CERT_FILE: CERTIFICATE };
 
 export function pathTo(file: string): string {
   return fileURLToPath(new URL(`../../${file}`, import.meta.url));
@@ -20,17 +25,17 @@ export function pathTo(file: string): string {
 
 /** Times a whole process with GNU time. It must exit with 0. */
 export async function measure(command: string[], env: object = {}): Promise<Measurement> {
-  const trust = { NODE_EXTRA_CA_CERTS: CERTIFICATE, SSL_CERT_FILE: CERTIFICATE };
   const usesTls = command.some((word) => word.includes('https://'));
   const startedAt = performance.now();
-  const child = spawn('/usr/bin/time', ['-f', '%M', ...command], {
-    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...(usesTls && trust), ...env },
+  const child = spawn('/usr/bin/time', ['-f', '%M %U %S', ...command], {
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...(usesTls && TRUST), ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const [errors, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
   const seconds = (performance.now() - startedAt) / 1000;
   if (code !== 0) throw new Error(`${command.join(' ')} exited with ${code}:\n${errors.slice(-2000)}`);
-  return { seconds, megabytes: Number(errors.trimEnd().split('\n').at(-1)) / 1024 };
+  const [kilobytes, user, system] = errors.trimEnd().split('\n').at(-1)!.split(' ').map(Number);
+  return { seconds, cpuSeconds: user + system, megabytes: kilobytes / 1024 };
 }
 
 /** The run of median length. */

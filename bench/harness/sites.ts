@@ -3,18 +3,20 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeNewsSite } from './news-site.js';
+import { writeWebSite } from './web-site.js';
 
 /** Sites, peers and outputs are kept here between runs. */
 export const WORK = join(tmpdir(), 'silkline-bench');
 export const CERTIFICATE = join(WORK, 'localhost.crt');
+export const KEY = join(WORK, 'localhost.key');
 
 const MANUALS = { python: '/usr/share/doc/python3.11/html', postgresql: '/usr/share/doc/postgresql-doc-15/html' };
 const JAVADOC = '/usr/share/doc/openjdk-17-jre-headless/api/java.base';
 
-export type SiteName = 'manuals' | 'tree' | 'long-tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
+export type SiteName = 'web' | 'manuals' | 'tree' | 'long-tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
 
 export interface Sites {
   urls: Record<SiteName, string>;
@@ -47,7 +49,8 @@ export async function waitForPort(port: number): Promise<void> {
   throw new Error(`nothing listens on port ${port}`);
 }
 
-function build(name: string, write: (root: string) => void): string {
+/** A folder in `WORK`, which is written only once. */
+export function build(name: string, write: (root: string) => void): string {
   const root = join(WORK, name);
   if (existsSync(`${root}.done`)) return root;
   mkdirSync(root, { recursive: true });
@@ -87,8 +90,12 @@ function writeGbk(root: string): void {
   }
 }
 
-/** Builds the sites if need be, and serves each from its own port of one nginx. */
-export async function serveSites(named: readonly string[] = []): Promise<Sites> {
+/** Builds the sites if need be, and serves each from its own port of one nginx. `webFolder` has the pages of `web`. */
+export async function serveSites(named: readonly string[] = [], webFolder?: string): Promise<Sites> {
+  if (named.includes('web') && !webFolder) throw new Error('the site web needs --web, with a folder of saved pages');
+  const web = webFolder
+    ? build(`web${resolve(webFolder).replace(/\W/g, '-')}`, (root) => writeWebSite(root, webFolder))
+    : join(WORK, 'web');
   const manuals = build('manuals', writeManuals);
   const tree = build('tree', (root) => writeTree(root, 32_767));
   // It takes a gigabyte of disk.
@@ -96,7 +103,7 @@ export async function serveSites(named: readonly string[] = []): Promise<Sites> 
   const news = build('news', (root) => {
     writeNewsSite(root);
     const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=IP:127.0.0.1', '-days', '3650'];
-    const key = ['-newkey', 'rsa:2048', '-nodes', '-keyout', join(WORK, 'localhost.key')];
+    const key = ['-newkey', 'rsa:2048', '-nodes', '-keyout', KEY];
     execFileSync('openssl', ['req', '-x509', ...key, ...subject, '-out', CERTIFICATE], { stdio: 'ignore' });
   });
   const javadoc = build('javadoc', (root) => {
@@ -110,8 +117,9 @@ export async function serveSites(named: readonly string[] = []): Promise<Sites> 
     );
   });
   const utf8 = 'charset utf-8;';
-  const tls = `ssl_certificate ${CERTIFICATE}; ssl_certificate_key ${join(WORK, 'localhost.key')}; gzip_static always;`;
+  const tls = `ssl_certificate ${CERTIFICATE}; ssl_certificate_key ${KEY}; gzip_static always;`;
   const servers: Record<SiteName, [root: string, start: string, settings: string]> = {
+    web: [web, 'index.html', `${utf8} gzip_static always;`],
     manuals: [manuals, 'index.html', utf8],
     tree: [tree, 't0.html', utf8],
     'long-tree': [join(WORK, 'long-tree'), 't0.html', utf8],

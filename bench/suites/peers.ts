@@ -14,8 +14,11 @@ import { printTable, race } from '../harness/measure.js';
 import type { SiteName } from '../harness/sites.js';
 import type { Bench } from '../main.js';
 
+/** Parsers differ on a few pages, and over the scripts within an element's text. Silkline is allowed none. */
+const PEERS_MAY_BE_WRONG = 0.02;
+
 /** Silkline beside the other crawlers. Those that take minutes run once. */
-export async function peers({ sites, rounds, extraPeers, quick, only, chart }: Bench): Promise<void> {
+export async function peers({ sites, rounds, extraPeers, quick, only, hasWeb, chart }: Bench): Promise<void> {
   const fast: Record<string, Crawler> = {
     'plain loop': plainLoop,
     'Silkline library, one thread': library(),
@@ -25,13 +28,13 @@ export async function peers({ sites, rounds, extraPeers, quick, only, chart }: B
   };
   const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
   const panels: Parameters<typeof chartOf>[0] = {};
-  for (const site of (only ?? ['manuals', 'tree', 'news', 'javadoc']) as SiteName[]) {
+  for (const site of (only ?? [...(hasWeb ? ['web'] : []), 'manuals', 'news', 'javadoc', 'tree']) as SiteName[]) {
     const url = sites.urls[site];
     /** A peer's wrong rows cost it its place. Ours end the benchmark. */
     const runOf = (name: string, crawler: Crawler | undefined) => async (): Promise<CheckedRun | undefined> => {
       try {
         if (!crawler) throw new Error('it is not installed');
-        return await checkedRun(crawler, url);
+        return await checkedRun(crawler, url, {}, name in fast ? 0 : PEERS_MAY_BE_WRONG);
       } catch (error) {
         if (name in fast) throw error;
         console.log(`\n${name} does not count on ${site}: ${(error as Error).message}`);
@@ -45,14 +48,16 @@ export async function peers({ sites, rounds, extraPeers, quick, only, chart }: B
     const yardsticks = ['plain loop', ...Object.keys(extraPeers)].filter((name) => name in results);
     printTable(
       `${site}: ${results['plain loop'].pages} pages`,
-      ['crawler', 'pages/s', ...yardsticks.map((name) => `x ${name}`), 'peak MB', 'repeats'],
-      Object.entries(results).map(([name, { pages, seconds, megabytes, repeats }]) => {
+      ['crawler', 'pages/s', ...yardsticks.map((name) => `x ${name}`), 'CPU s', 'peak MB', 'repeats', 'wrong'],
+      Object.entries(results).map(([name, { pages, seconds, cpuSeconds, megabytes, repeats, wrong }]) => {
         return [
           name,
           pages / seconds,
           ...yardsticks.map((other) => results[other].seconds / seconds),
+          cpuSeconds,
           megabytes,
           repeats,
+          wrong,
         ];
       }),
     );
