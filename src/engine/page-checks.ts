@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { now } from '../base/clock.js';
+import { SkipError } from '../core/errors.js';
 import type { Request } from '../core/request.js';
 import type { ResultItems } from '../core/result-items.js';
 import type { Ack, AcknowledgingScheduler, CrawlLimits, Pace } from '../core/scheduling.js';
@@ -112,6 +113,7 @@ function tracing(
     scheduler: queue,
     counters: new CounterBuffer(),
     followLinks: false,
+    supervisor: undefined,
     lendThread: loop.lendThread,
     onLinksPushed() {},
     walls: { isStaleHop: () => false, check: () => undefined, noteDelivered() {}, async requeue() {} },
@@ -119,6 +121,10 @@ function tracing(
       async send(request, attempt) {
         const { statuses } = traceOf(request);
         statuses.length = request.data.redirects?.length ?? 0;
+        // A request with no referrer could take the crawl to another site, as a start URL may.
+        const from = request.data.first && parseAddress(request.data.first.url);
+        if (from && parts.scope.refusal(from.origin, request.address, request.data))
+          throw new SkipError('offsite', `${from.href} redirects to another site`);
         const page = await parts.chain.send(request, attempt);
         statuses.push(page.getStatusCode());
         return page;

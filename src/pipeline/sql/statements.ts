@@ -1,6 +1,6 @@
 import type { SqlRow } from '../../storage/driver.js';
 import type { Transaction } from '../../storage/session.js';
-import type { Column, Dialect } from './dialects/dialect.js';
+import type { Dialect, Selection } from './dialects/dialect.js';
 
 const MAX_ROWS = 512;
 /** SQLite's limit is the lowest. */
@@ -14,12 +14,6 @@ export type Bind = (value: unknown) => string;
 
 /** A statement or a part of one. Values must be bound in the order of the text. */
 export type Sql = (bind: Bind) => string;
-
-/** Some rows of a table: those whose `columns` hold one of the `tuples`. */
-export interface Selection {
-  columns: readonly Column[];
-  tuples: readonly unknown[][];
-}
 
 /** Builds and runs the statements of one transaction. Tables are quoted already, and columns are not. */
 export class Statements {
@@ -35,25 +29,33 @@ export class Statements {
   }
 
   /** Runs `<head> WHERE <the selection> <tail>` in as many statements as it takes, and returns the rows of all. */
-  async where<Row = SqlRow>(head: string, { columns, tuples }: Selection, tail = ''): Promise<Row[]> {
+  async #where<Row>(head: string, selection: Selection, tail: string): Promise<Row[]> {
     const { dialect } = this;
-    const names = columns.map(({ name }) => dialect.quote(name));
     const results: Row[][] = [];
-    for (let from = 0; from < tuples.length; from += MAX_ROWS) {
-      const chunk = tuples.slice(from, from + MAX_ROWS);
+    for (let from = 0; from < selection.tuples.length; from += MAX_ROWS) {
+      const tuples = selection.tuples.slice(from, from + MAX_ROWS);
       // A tuple that is repeated changes nothing, and brings the statement to a size that is prepared already.
-      while (dialect.keepsStatements && !Number.isInteger(Math.log2(chunk.length))) chunk.push(chunk[0]);
-      const test: Sql = (bind) =>
-        names.length === 1
-          ? `${names[0]} ${dialect.isOneOf(chunk.flat(), columns[0], bind)}`
-          : chunk.map((tuple) => names.map((name, nth) => `${name} = ${bind(tuple[nth])}`).join(' AND ')).join(' OR ');
+      while (dialect.keepsStatements && !Number.isInteger(Math.log2(tuples.length))) tuples.push(tuples[0]);
+      const test: Sql = (bind) => dialect.isSelected({ ...selection, tuples }, bind);
       results.push(await this.run<Row>((bind) => `${head} WHERE (${test(bind)}) ${tail}`));
     }
     return results.flat();
   }
 
-  async count(table: string, selection: Selection): Promise<number> {
-    const counts = await this.where<{ n: number }>(`SELECT COUNT(*) AS n FROM ${table}`, selection);
+  select<Row = SqlRow>(list: string, selection: Selection, tail = ''): Promise<Row[]> {
+    return this.#where(`SELECT ${list} FROM ${selection.table}`, selection, tail);
+  }
+
+  async update(settings: string, selection: Selection, tail = ''): Promise<void> {
+    await this.#where(`UPDATE ${selection.table} SET ${settings}`, selection, tail);
+  }
+
+  async delete(selection: Selection): Promise<void> {
+    await this.#where(`DELETE FROM ${selection.table}`, selection, '');
+  }
+
+  async count(selection: Selection): Promise<number> {
+    const counts = await this.select<{ n: number }>('COUNT(*) AS n', selection);
     return counts.reduce((sum, { n }) => sum + Number(n), 0);
   }
 

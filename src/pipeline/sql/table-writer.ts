@@ -66,7 +66,7 @@ export class TableWriter {
   /** Returns how many rows the table has gained. Only a run that can be resumed needs to know. */
   async #write(statements: Statements, batch: Batch): Promise<number> {
     const { table } = this;
-    const count = async (): Promise<number> => (this.#isResumable ? statements.count(table.name, batch.replaces) : 0);
+    const count = async (): Promise<number> => (this.#isResumable ? statements.count(batch.replaces) : 0);
     const before = await count();
     if (this.#cutsBack) await this.#noteNewPages(statements, batch, before);
     await (this.tracker?.write(statements, batch) ?? writeBatch(statements, table, batch, this.#seenAt));
@@ -75,8 +75,7 @@ export class TableWriter {
   }
 
   async #noteNewPages(statements: Statements, { pages, replaces }: Batch, rowsBefore: number): Promise<void> {
-    const known =
-      rowsBefore > 0 ? await statements.where(`SELECT DISTINCT ${PAGE} FROM ${this.table.name}`, replaces) : [];
+    const known = rowsBefore > 0 ? await statements.select(`DISTINCT ${PAGE}`, replaces) : [];
     const keys = new Set(known.map((row) => row[PAGE]));
     for (const { key, rows } of pages) if (rows.length > 0 && !keys.has(key)) this.#mark.newPages.push(key);
   }
@@ -87,8 +86,8 @@ export class TableWriter {
     if (!this.#cutsBack || pages.length === 0) return;
     const selection = byPage(this.table, pages);
     await this.#mark.commit(async (statements) => {
-      const rows = await statements.count(this.table.name, selection);
-      await statements.where(`DELETE FROM ${this.table.name}`, selection);
+      const rows = await statements.count(selection);
+      await statements.delete(selection);
       return -rows;
     });
   }

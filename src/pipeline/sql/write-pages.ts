@@ -1,7 +1,7 @@
 import { valueFor } from './cells.js';
-import type { Column } from './dialects/dialect.js';
+import type { Column, Selection } from './dialects/dialect.js';
 import { groupsOf, mergedByKey, type PageRows, type Row } from './rows.js';
-import type { Selection, Statements } from './statements.js';
+import type { Statements } from './statements.js';
 import { FIRST_SEEN, ITEM, LAST_SEEN, PAGE, type Table } from './table.js';
 
 /** A row that is ready to send. */
@@ -56,13 +56,14 @@ function bind({ dialect }: Table, row: Row, columns: Column[]): Bound {
 export function byKey(table: Table, rows: readonly Bound[]): Selection {
   const { key } = table.options;
   return {
+    table: table.name,
     columns: table.identity,
     tuples: rows.map(({ row, values }) => key.map((field) => values[row.fields.indexOf(field)])),
   };
 }
 
 export function byPage(table: Table, pages: readonly { key: string }[]): Selection {
-  return { columns: [table.column(PAGE)], tuples: pages.map(({ key }) => [key]) };
+  return { table: table.name, columns: [table.column(PAGE)], tuples: pages.map(({ key }) => [key]) };
 }
 
 /** Writes a batch such that writing it again changes nothing. `seenAt` is for `seenTimes`. */
@@ -74,10 +75,10 @@ export async function writeBatch(statements: Statements, table: Table, batch: Ba
     return insertRows(statements, table, writes, { names: [], valuesOf: () => [], literals, isUpsert: true });
   }
   // With no key, nothing says which old row a new one succeeds, so all get the time that their page was first seen.
-  const select = `SELECT ${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen FROM ${table.name}`;
-  const earlier = time ? await statements.where(select, batch.replaces, `GROUP BY ${PAGE}`) : [];
+  const list = `${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen`;
+  const earlier = time ? await statements.select(list, batch.replaces, `GROUP BY ${PAGE}`) : [];
   const firstSeen = new Map(earlier.map(({ page, seen }) => [page, seen]));
-  await statements.where(`DELETE FROM ${table.name}`, batch.replaces);
+  await statements.delete(batch.replaces);
   await insertRows(statements, table, writes, {
     names: time ? [PAGE, ITEM, FIRST_SEEN] : [PAGE, ITEM],
     valuesOf({ bound }) {

@@ -111,8 +111,8 @@ export class ChangeRecorder {
   async load(ids: readonly number[]): Promise<Map<number, ChangeRow>> {
     const [{ last }] = await this.statements.run(() => `SELECT MAX(id) AS last FROM ${this.#name}`);
     this.#lastId = Number(last);
-    const selection = { columns: CHANGES_KEY, tuples: ids.map((id) => [id]) };
-    const rows = await this.statements.where<ChangeRow>(`SELECT * FROM ${this.#name}`, selection);
+    const selection = { table: this.#name, columns: CHANGES_KEY, tuples: ids.map((id) => [id]) };
+    const rows = await this.statements.select<ChangeRow>('*', selection);
     return new Map(rows.map((row) => [Number(row.id), row]));
   }
 
@@ -136,7 +136,8 @@ export class ChangeRecorder {
 
   async save(): Promise<void> {
     const { statements } = this;
-    await statements.where(`DELETE FROM ${this.#name}`, {
+    await statements.delete({
+      table: this.#name,
       columns: CHANGES_KEY,
       tuples: this.#removed.map((id) => [id]),
     });

@@ -154,8 +154,8 @@ export class Evidence {
       for (const page of await this.#markPresent(statements, given)) verdicts.set(page, 'evidence');
       for (const verdict of new Set(verdicts.values())) {
         const tuples = [...verdicts].filter(([, each]) => each === verdict).map(([page]) => [page]);
-        const update = `UPDATE ${this.#name} SET verdict = '${verdict}'`;
-        await statements.where(update, { columns: [KEY[1]], tuples }, `AND started_at = ${this.#now}`);
+        const selection = { table: this.#name, columns: [KEY[1]], tuples };
+        await statements.update(`verdict = '${verdict}'`, selection, `AND started_at = ${this.#now}`);
       }
     });
     return true;
@@ -183,7 +183,7 @@ export class Evidence {
     );
     const known = pairs.filter(({ old }) => old);
     const selection = reader.selectionOf(known.map(({ old }) => old!));
-    await statements.where(`UPDATE ${this.table.name} SET ${CHECKED} = ${this.#now}`, selection);
+    await statements.update(`${CHECKED} = ${this.#now}`, selection);
     return new Set(known.map(({ bound }) => bound.row.page.key));
   }
 }

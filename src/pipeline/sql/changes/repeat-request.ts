@@ -13,25 +13,16 @@ interface Kept {
 }
 
 /** Extras that the crawl itself sets, and on which no item's existence depends. */
-const OWN_EXTRAS = new Set(['depth', 'lastmod']);
+const OWN_EXTRA = /^(?:depth|lastmod|silkline\..*)$/;
 
 /** The text for a row's `_request` column. */
 export function keptOf({ data }: Request): string {
-  const { extras, downloader, waitFor, charset, binary, startedPrivate, method = 'GET', headers, cookies } = data;
-  const needsMore = method !== 'GET' || headers || cookies || data.saveTo;
-  const hasExtras = Object.keys(extras).some((name) => !OWN_EXTRAS.has(name));
-  const lacks = needsMore ? 'more' : hasExtras ? 'extras' : undefined;
-  const depth = extras.depth as number | undefined;
-  const kept: Kept = {
-    depth,
-    downloader,
-    waitFor,
-    charset,
-    binary,
-    startedPrivate: startedPrivate || undefined,
-    lacks,
-  };
-  return JSON.stringify(kept);
+  const { extras, downloader, waitFor, charset, binary, method = 'GET', headers, cookies } = data;
+  const [depth, startedPrivate] = [extras.depth as number | undefined, data.startedPrivate || undefined];
+  let lacks: Kept['lacks'];
+  for (const name in extras) if (!OWN_EXTRA.test(name)) lacks = 'extras';
+  if (method !== 'GET' || headers || cookies || data.saveTo) lacks = 'more';
+  return JSON.stringify({ depth, downloader, waitFor, charset, binary, startedPrivate, lacks } satisfies Kept);
 }
 
 /** The request for a check, and whether the items that it gives are the page's own. Undefined if it cannot be made. */

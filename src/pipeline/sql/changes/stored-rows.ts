@@ -2,8 +2,8 @@ import { parseJson } from '../../../selector/json/exact-json.js';
 import type { SqlRow } from '../../../storage/driver.js';
 import { toJson } from '../../json-line.js';
 import { type Cell, Nested } from '../cells.js';
-import type { Column } from '../dialects/dialect.js';
-import type { Selection, Statements } from '../statements.js';
+import type { Column, Selection } from '../dialects/dialect.js';
+import type { Statements } from '../statements.js';
 import { CHANGE, FIRST_SEEN, GONE_AT, ITEM, LAST_CHANGED, LAST_SEEN, PAGE, REQUEST, type Table } from '../table.js';
 import { type Bound, byKey } from '../write-pages.js';
 
@@ -57,24 +57,29 @@ export class RowReader {
   }
 
   selectionOf(rows: readonly Stored[]): Selection {
-    return { columns: this.table.identity, tuples: rows.map((stored) => this.identityOf(stored)) };
+    return {
+      table: this.table.name,
+      columns: this.table.identity,
+      tuples: rows.map((stored) => this.identityOf(stored)),
+    };
   }
 
   read(statements: Statements, selection: Selection): Promise<Stored[]> {
-    return statements.where<Stored>(`SELECT ${this.list} FROM ${this.table.name}`, selection);
+    return statements.select<Stored>(this.list, selection);
   }
 
   /** The stored row with each row's key, if there is one. */
   async withKeysOf(statements: Statements, rows: readonly Bound[]): Promise<(Stored | undefined)[]> {
-    const { columns, tuples } = byKey(this.table, rows);
-    const found = await this.read(statements, { columns, tuples });
+    const selection = byKey(this.table, rows);
+    const { tuples } = selection;
+    const found = await this.read(statements, selection);
     if (found.length === 0) return [];
     const byId = new Map(found.map((stored) => [idOf(this.identityOf(stored)), stored]));
     const matches = tuples.map((tuple) => byId.get(idOf(tuple)));
     if (matches.filter(Boolean).length === found.length) return matches;
     // A user's column may take "007" for 7, or "a" for "A". Only the database knows, so it is asked about each of the rest.
     for (const [nth, tuple] of tuples.entries())
-      matches[nth] ??= (await this.read(statements, { columns, tuples: [tuple] }))[0];
+      matches[nth] ??= (await this.read(statements, { ...selection, tuples: [tuple] }))[0];
     return matches;
   }
 }

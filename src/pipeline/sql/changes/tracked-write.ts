@@ -82,7 +82,12 @@ export class TrackedWrite {
       if (!this.#isAsStored(write)) writes.push(write);
       else if (old!.state !== SEEN) untouched.push(old!);
     }
-    await this.#setLastSeen(untouched, this.#now);
+    // With no key, whole pages are the quicker to select.
+    const busy = new Set([...writes.map(({ bound }) => bound.row.page.key), ...unpaired.map(({ page }) => page)]);
+    const quiet =
+      this.table.key.length > 0 ? [] : batch.pages.filter(({ key, rows }) => rows.length > 0 && !busy.has(key));
+    await this.statements.update(`${LAST_SEEN} = ${this.#now}`, byPage(this.table, quiet));
+    await this.#setLastSeen(quiet.length > 0 ? untouched.filter(({ page }) => busy.has(page)) : untouched, this.#now);
     if (writes.length === 0 && unpaired.length === 0) return;
 
     await this.#findDifferences(writes);
@@ -203,13 +208,13 @@ export class TrackedWrite {
     for (const old of withdrawn) this.#recorder.remove(pendingOf(old)!);
     await this.#setLastSeen(recent, table.dialect.time(new Date(this.startedAt.getTime() - 1)));
     const replaced = [...writes.flatMap(({ old }) => old ?? []), ...withdrawn];
-    await statements.where(`DELETE FROM ${table.name}`, reader.selectionOf(replaced));
+    await statements.delete(reader.selectionOf(replaced));
 
     const counts = new Map(pages.map(({ key, rows }) => [key, rows.length]));
     for (const [page, olds] of groupBy(unpaired, (old) => old.page!)) {
       const inTheWay = olds.filter((old) => old.item >= 0 && old.item < counts.get(page)! && !withdrawn.has(old));
       const below = olds.reduce((least, { item }) => Math.min(least, item), 0) - 1;
-      await statements.where(`UPDATE ${table.name} SET ${ITEM} = ${below} - ${ITEM}`, reader.selectionOf(inTheWay));
+      await statements.update(`${ITEM} = ${below} - ${ITEM}`, reader.selectionOf(inTheWay));
     }
   }
 
@@ -230,7 +235,7 @@ export class TrackedWrite {
         names,
         valuesOf,
         literals: { [FIRST_SEEN]: now, [LAST_SEEN]: now, [LAST_CHANGED]: now },
-        isUpsert: hasKey,
+        isUpsert: hasKey && table.identity.some(({ isOwn }) => !isOwn),
       },
     );
     await insertRows(
@@ -247,7 +252,7 @@ export class TrackedWrite {
   }
 
   async #setLastSeen(rows: Stored[], time: string): Promise<void> {
-    await this.statements.where(`UPDATE ${this.table.name} SET ${LAST_SEEN} = ${time}`, this.#reader.selectionOf(rows));
+    await this.statements.update(`${LAST_SEEN} = ${time}`, this.#reader.selectionOf(rows));
   }
 }
 

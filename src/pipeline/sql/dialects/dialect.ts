@@ -26,6 +26,13 @@ export interface Layout {
   uniques: string[][];
 }
 
+/** Some rows of a table: those whose `columns` hold one of the `tuples`. */
+export interface Selection {
+  table: string;
+  columns: readonly Column[];
+  tuples: readonly unknown[][];
+}
+
 /** A column to add, or with `from`, one whose type is to change. */
 export interface Change {
   column: Column;
@@ -56,8 +63,8 @@ export interface Dialect {
   takesName(name: string): boolean;
   /** The markers for `count` values, of which `before` precede them in the statement. */
   markers(count: number, before: number): string;
-  /** The test that a column holds one of these values. `bind` returns a value's marker. */
-  isOneOf(values: unknown[], column: Column, bind: (value: unknown) => string): string;
+  /** The test that a row is selected. `bind` returns a value's marker. */
+  isSelected(selection: Selection, bind: (value: unknown) => string): string;
   /** The expression that reads a column so that its driver rounds nothing. JSON and arrays come as JSON text. */
   read(column: Column): string;
   /** Restores a value that `read` had to disguise. */
@@ -128,8 +135,13 @@ export function questionMarks(count: number): string {
   return '?,'.repeat(count).slice(0, -1);
 }
 
-export function inList(values: unknown[], _column: Column, bind: (value: unknown) => string): string {
-  return `IN (${values.map((value) => bind(value)).join()})`;
+/** The test for a selection that names each value. */
+export function listingTest(quote: Dialect['quote']): Dialect['isSelected'] {
+  return ({ columns, tuples }, bind) => {
+    const names = columns.map(({ name }) => quote(name));
+    if (names.length === 1) return `${names[0]} IN (${tuples.map(([value]) => bind(value)).join()})`;
+    return tuples.map((tuple) => names.map((name, nth) => `${name} = ${bind(tuple[nth])}`).join(' AND ')).join(' OR ');
+  };
 }
 
 export function isoLiteral(date: Date): string {

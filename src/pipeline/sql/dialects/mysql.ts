@@ -7,7 +7,7 @@ import {
   type Column,
   columnOf,
   type Dialect,
-  inList,
+  listingTest,
   type Kind,
   kindOfType,
   markOf,
@@ -107,7 +107,7 @@ export const mysql: Dialect = {
   takesName: (name) =>
     name.length <= MAX_NAME_LENGTH && !/\s$|[\u{10000}-\u{10ffff}]/u.test(name) && !SYSTEM_COLUMNS.test(name),
   markers: questionMarks,
-  isOneOf: inList,
+  isSelected: listingTest(quote),
   read: ({ name, kind }) => (kind === 'json' || kind === 'other' ? `CAST(${quote(name)} AS CHAR)` : quote(name)),
   time: (date) => `'${date.toISOString().replace('T', ' ').slice(0, -1)}'`,
   text: (text) => text,

@@ -5,7 +5,7 @@ import {
   columnOf,
   type Dialect,
   doubleQuoted,
-  inList,
+  listingTest,
   isoLiteral,
   type Kind,
   kindOfType,
@@ -80,9 +80,22 @@ export const postgres: Dialect = {
     for (let nth = 2; nth <= count; nth++) markers += `,$${before + nth}`;
     return markers;
   },
-  // Shown a long list, the planner reads the whole of a table that it has not analysed yet. The subquery hides the length.
-  isOneOf: (values, column, bind) =>
-    column.kind === 'text' ? `= ANY ((SELECT ${bind(values)}::text[])::text[])` : inList(values, column, bind),
+  // Shown a long list, the planner reads the whole of a table that it has not analysed yet. A subquery hides the length.
+  isSelected(selection, bind) {
+    const { table, columns, tuples } = selection;
+    if (columns.some(({ kind }) => kind === 'array')) return listingTest(doubleQuoted)(selection, bind);
+    const names = columns.map(({ name }) => doubleQuoted(name));
+    const lists = names.map((_, nth) =>
+      bind(tuples.map(({ [nth]: value }) => (value instanceof Date ? value.toISOString() : value))),
+    );
+    if (names.length === 1 && columns[0].kind === 'text')
+      return `${names[0]} = ANY ((SELECT ${lists[0]}::text[])::text[])`;
+    // The empty array gives each list its column's present type.
+    const typed = lists.map(
+      (list, nth) => `(SELECT COALESCE(${list}, ARRAY(SELECT ${names[nth]} FROM ${table} LIMIT 0)))`,
+    );
+    return `(${names.join()}) IN (SELECT * FROM unnest(${typed.join()}))`;
+  },
   read({ name, kind }) {
     const column = doubleQuoted(name);
     return kind === 'array'

@@ -3,7 +3,7 @@ import {
   type Column,
   type Dialect,
   doubleQuoted,
-  inList,
+  listingTest,
   isoLiteral,
   type Kind,
   kindOfType,
@@ -35,7 +35,7 @@ export const sqlite: Dialect = {
   quote: doubleQuoted,
   takesName: () => true,
   markers: questionMarks,
-  isOneOf: inList,
+  isSelected: listingTest(doubleQuoted),
   read({ name }) {
     const column = doubleQuoted(name);
     const isCut = `typeof(${column}) = 'text' AND instr(CAST(${column} AS BLOB), x'00')`;
