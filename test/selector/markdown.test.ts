@@ -59,6 +59,8 @@ describe('blocks', () => {
 describe('code', () => {
   writes([
     ['<pre><b>a</b> *\n  b</pre>', '```\na *\n  b\n```'],
+    ['<pre><code><span class=line>a</span><span class=line>b</span>\n<span class=line>c', '```\na\nb\nc\n```'],
+    ['<pre><div><div class=ln>1</div><div>a</div></div>', '```\na\n```'],
     ['<pre><code>cd app<br>make', '```\ncd app\nmake\n```'],
     ['<pre><button>Copy</button><div><span class=lineno>1</span>a</div><div>```</div></pre>', '````\na\n```\n````'],
     ['<pre><code class="hljs language-C++">a', '```c++\na\n```'],

@@ -1,3 +1,4 @@
+import { hasWord } from '../../tree/names.js';
 import { attributeOf, childNodes, type Element, isElement, type Node } from '../../tree/nodes.js';
 import { BLOCKS, isUnrendered } from '../../tree/text.js';
 import { walk } from '../../tree/walk.js';
@@ -13,6 +14,13 @@ const LINE_NUMBERS = /(?:^|[\s_-])(?:line-?(?:nos?|num(?:ber)?s?)|gutter|lnt?)(?
 /** Whether an element is a highlighter's number of a line, or its column of them. */
 export function isLineNumbers(element: Element): boolean {
   return LINE_NUMBERS.test(attributeOf(element, 'class') ?? '');
+}
+
+/** Whether a span is a line that only a style sheet sets apart from the one before it. */
+function isLine(span: Element): boolean {
+  return (
+    span.parent?.name === 'code' && span.prev?.name === 'span' && hasWord(attributeOf(span, 'class') ?? '', 'line')
+  );
 }
 
 function languageIn(node: Node | null | undefined, pattern: RegExp): string | undefined {
@@ -47,16 +55,19 @@ export function codeOf(block: Element): string {
     add('\n');
     endedByBlock = true;
   };
-  const isNumber = (node: Node): boolean => {
+  const isNumber = (node: Element): boolean => {
     const children = childNodes(node);
-    return children.length === 1 && /^\s*\d+\s*$/.test(children[0].data ?? '') && isLineNumbers(node as Element);
+    return children.length === 1 && /^\s*\d+\s*$/.test(children[0].data ?? '') && isLineNumbers(node);
   };
   const enter = (node: Node): boolean => {
     if (node.type === 'text') {
       if (!(endedByBlock && node.data === '\n')) add(node.data!);
     } else if (node.name === 'br') add('\n');
-    else if (node.name === 'span') return !isNumber(node);
-    else if (node.name !== 'button' && !isUnrendered(node, block)) {
+    else if (!isElement(node) || isNumber(node)) return node.type === 'cdata' || node.type === 'root';
+    else if (node.name === 'span') {
+      if (!isAtLineStart && isLine(node)) add('\n');
+      return true;
+    } else if (node.name !== 'button' && !isUnrendered(node, block)) {
       endLine(node);
       return true;
     }
