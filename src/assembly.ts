@@ -71,6 +71,7 @@ export function assemble(options: SpiderOptions, starts: readonly Start[], paren
     processing: workers?.count ? new WorkerPool(workers, { task, parent, local, countQueued }) : local,
     middlewareFor: (scope) => middlewareOf(options, scope),
     downloaderFor: (request) => options.downloaders.find(request),
+    isRendered: (request) => options.downloaders.renders(request),
     followLinks: options.spawnUrl,
   });
   for (const start of starts) crawl.add(start);

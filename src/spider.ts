@@ -27,6 +27,7 @@ import { ConsolePipeline } from './pipeline/console-pipeline.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
 import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
 import { messageOf } from './base/errors.js';
+import { routeIn } from './base/plain-url.js';
 import type { Parent } from './engine/workers/worker-handle.js';
 import { checkWorkerOptions, type WorkerOptions } from './engine/workers/worker-pool.js';
 
@@ -344,6 +345,8 @@ export class Spider<Item = ResultItems> {
   async #collect(pages: Iterable<string | Request>, listener: SpiderListener): Promise<Item[]> {
     const requests = startsOf(pages).map(requestOf);
     const scheduler = new ListScheduler();
+    for (const request of requests)
+      if (routeIn(request.getUrl()) && this.#options.downloaders.renders(request)) request.data.routed = true;
     const byKey = new Map(requests.map((request) => [scheduler.keyOf(request), [] as (Item | undefined)[]]));
     const process = (item: ResultItems): unknown => byKey.get(item.page.key)?.push(this.present(item));
     const listeners = [...this.#options.listeners, listener];

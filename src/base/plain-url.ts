@@ -17,3 +17,16 @@ export function isAbsolute(url: string): boolean {
 export function originIn(url: string): string {
   return url.substring(0, url.indexOf('/', 'https://'.length));
 }
+
+/** A URL's fragment if it is a route of a script-built site, such as `#/cart` or `#!cart`; otherwise ''. */
+export function routeIn(url: string): string {
+  const hash = url.indexOf('#');
+  return hash >= 0 && (url[hash + 1] === '/' || (url[hash + 1] === '!' && url.length > hash + 2))
+    ? url.slice(hash)
+    : '';
+}
+
+export function withoutFragment(url: string): string {
+  const hash = url.indexOf('#');
+  return hash < 0 ? url : url.slice(0, hash);
+}

@@ -32,6 +32,11 @@ export abstract class Downloader {
   abstract download(request: Request, task: Task): MaybePromise<Page>;
   /** A page that `download` returned was refused later, by a middleware or the processor, which threw `error`. */
   discard?(page: Page, error: unknown): MaybePromise<unknown>;
+  /**
+   * For a downloader that runs pages' scripts: a text that names the settings with which it would render this request,
+   * or undefined if it would not. A rendered request's `#/` route is a page of its own, and a cache keeps a copy for each text.
+   */
+  renderingOf?(request: Request): string | undefined;
   /** Frees connections. The downloader may be used again afterwards. */
   close?(): MaybePromise<unknown>;
 }

@@ -5,6 +5,7 @@ export { BlockedError, FatalError, PageError, RetryLaterError, SkipError, StateE
 export { type FormOptions, formRequest } from './form/form-request.js';
 export { createLogger, Logger, type LogFields, type LoggerOptions } from './logger.js';
 export { Page, type PageInit, type ResponseHeaders, type SavedFile, type SkippedLink } from './page.js';
+export type { CapturedResponse, Rendering } from './rendering.js';
 export { type FormFields, HttpRequestBody } from './request-body.js';
 export type { Redirect, RequestData } from './request-data.js';
 export { Request, type Transfer } from './request.js';

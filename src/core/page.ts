@@ -3,6 +3,7 @@ import { Html, Json, PlainText, Selectable } from '../selector/index.js';
 import { charsetOf, decode } from './web/charset.js';
 import { badValue } from './checks.js';
 import { Links } from './web/links.js';
+import type { Rendering } from './rendering.js';
 import type { Redirect } from './request-data.js';
 import { Request } from './request.js';
 import { type ItemLabel, ResultItems } from './result-items.js';
@@ -41,6 +42,8 @@ export interface PageInit {
   fromCache?: boolean;
   /** The answer as it crossed the network, where that differs: a 304 behind a cached page, or null if nothing did. */
   received?: { status: number; bytes: number } | null;
+  /** Present if a browser has run the page's scripts. */
+  rendering?: Rendering;
 }
 
 /** One answer, and what a processor takes from it. It is decoded and parsed on first use. */
@@ -54,6 +57,7 @@ export class Page {
   #text: string | undefined;
   #html: Html | undefined;
   #json: Json | undefined;
+  #responses: Page[] | undefined;
   #failure: Error | undefined;
   #identity: string | undefined;
   readonly #skippedLinks: SkippedLink[] = [];
@@ -66,7 +70,8 @@ export class Page {
     this.#single = new ResultItems(request);
     this.#links = new Links(
       request,
-      () => (this.isHtml() ? this.getHtml().getBaseUrl() : null) ?? request.address.href,
+      () => (this.isHtml() ? this.getHtml().getBaseUrl() : null) ?? this.#url,
+      init.rendering !== undefined,
     );
   }
 
@@ -81,9 +86,9 @@ export class Page {
     return this.#request;
   }
 
-  /** The final URL, without a fragment. */
+  /** The final URL, without a fragment other than the route of a page that the browser opened. */
   getUrl(): Selectable {
-    return new PlainText(this.#request.address.href);
+    return new PlainText(this.#url);
   }
 
   /** The hops that led here, first to last. */
@@ -146,7 +151,7 @@ export class Page {
 
   /** The parsed page. An answer that is labelled as XML, or is plainly a feed or a sitemap, is parsed as XML. */
   getHtml(): Html {
-    return (this.#html ??= new Html(this.getRawText(), this.#request.address.href, {
+    return (this.#html ??= new Html(this.getRawText(), this.#url, {
       xml: this.#isXml(),
       charset: this.getCharset(),
     }));
@@ -159,6 +164,17 @@ export class Page {
 
   getJson(): Json {
     return (this.#json ??= new Json(this.getRawText()));
+  }
+
+  /** The answers to the page's own fetch and XHR calls, in the order of the calls. A page has some only with the browser. */
+  getResponses(): Page[] {
+    return (this.#responses ??= (this.init.rendering?.responses ?? []).map(
+      ({ request, ...response }) =>
+        new Page(new Request({ ...request, extras: { depth: this.#request.getDepth() } }), {
+          ...response,
+          fromCache: this.init.fromCache,
+        }),
+    ));
   }
 
   /** Fills the page's single item. */
@@ -252,7 +268,11 @@ export class Page {
    * by the time it ends, and V8 keeps whatever an old object points to, dead or not, until its next full collection.
    */
   release(): void {
-    this.#text = this.#html = this.#json = undefined;
+    this.#text = this.#html = this.#json = this.#responses = undefined;
+  }
+
+  get #url(): string {
+    return this.init.rendering?.url ?? this.#request.address.href;
   }
 
   #isXml(): boolean {

@@ -21,6 +21,8 @@ export interface RequestData {
   binary?: boolean;
   downloader?: string;
   waitFor?: string;
+  /** Set by the crawl if the URL ends in a `#/` or `#!` route and a browser will open it. The route then names the page. */
+  routed?: true;
   saveTo?: string;
   depthRule?: 'keep' | 'reset';
   /** Statuses that reach the processor besides the Site's. */

@@ -1,6 +1,8 @@
-import { type Address, parseAddress, showUrl } from './web/address.js';
+import { withoutFragment } from '../base/plain-url.js';
+import { type Address, parseAddress, showUrl, withRoute } from './web/address.js';
 import { badValue, checkCharset, checkCookie, checkHeader, checkNumber } from './checks.js';
 import { UsageError } from './errors.js';
+import type { BrowserRequestData } from './rendering.js';
 import { HttpRequestBody } from './request-body.js';
 import type { RequestData } from './request-data.js';
 import { publicHeadersOf } from './web/scope.js';
@@ -47,7 +49,7 @@ export class Request {
   /** The parsed URL. Throws unless it is absolute, and http or https. */
   get address(): Address {
     this.#address ??= parseAddress(this.data.url);
-    if (this.#address) return this.#address;
+    if (this.#address) return this.data.routed ? withRoute(this.#address, this.data.url) : this.#address;
     throw new UsageError(
       `"${showUrl(this.data.url)}" is not a URL to crawl: it must be whole, and start with http:// or https://`,
     );
@@ -67,8 +69,18 @@ export class Request {
   copyAt(address: Address): Request {
     const { attempts: _a, redirects: _r, first: _f, url, ...rest } = this.data;
     const fragment = url.includes('#') ? url.slice(url.indexOf('#')) : '';
-    const copy = new Request({ url: address.href + fragment, ...rest, extras: { ...rest.extras } }, address);
+    const href = fragment ? withoutFragment(address.href) : address.href;
+    const parsed = href === address.href ? address : undefined;
+    const copy = new Request({ url: href + fragment, ...rest, extras: { ...rest.extras } }, parsed);
     return address.credentials ? copy.addHeader('Authorization', address.credentials) : copy;
+  }
+
+  /** The request as a server should get it: this one, or a clone whose address has no route. */
+  withoutRoute(): Request {
+    if (!this.data.routed) return this;
+    const copy = this.clone();
+    delete copy.data.routed;
+    return copy;
   }
 
   getUrl(): string {
@@ -168,7 +180,7 @@ export class Request {
 
   /** In a browser, waits until the CSS selector matches before the page is read. */
   setWaitFor(selector: string): this {
-    this.data.waitFor = selector;
+    (this.data as BrowserRequestData).waitFor = selector;
     return this;
   }
 

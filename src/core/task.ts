@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { routeIn } from '../base/plain-url.js';
 import { CookieJar } from './web/cookie-jar.js';
 import { createLogger, type Logger } from './logger.js';
 import { UsageError } from './errors.js';
@@ -53,6 +54,8 @@ interface SharedByTasks {
   run: Run;
   carriesLogin?: boolean;
   checkPages?: Task['checkPages'];
+  robotsAllow?: Task['robotsAllow'];
+  isRendered?: (request: Request) => boolean;
 }
 
 /** What every component is told about the crawl that calls it. Build one by hand to test a component alone. */
@@ -95,6 +98,31 @@ export class Task {
   /** Called by the crawl once its queue has drained. */
   setPageChecker(checkPages: Task['checkPages']): void {
     this.#shared.checkPages = checkPages;
+  }
+
+  /**
+   * Whether robots.txt allows a request that a downloader makes on its own, as for a page's frame. The crawl's copy of
+   * the file is used, or fetched once. Always true if the Site does not obey robots.txt.
+   */
+  async robotsAllow(request: Request): Promise<boolean> {
+    return this.#shared.robotsAllow?.(request) ?? true;
+  }
+
+  /** Called by the middleware that obeys robots.txt, as it opens. */
+  setRobotsChecker(robotsAllow: Task['robotsAllow']): void {
+    this.#shared.robotsAllow = robotsAllow;
+  }
+
+  /** Makes a request's `#/` or `#!` route a page of its own if a browser will open it. The crawl does so before each push. */
+  markRoute(request: Request): Request {
+    if (routeIn(request.data.url) && this.#shared.isRendered?.(request)) request.data.routed = true;
+    else if (request.data.routed) delete request.data.routed;
+    return request;
+  }
+
+  /** Called by a crawl in which routes are pages, with the test of whether a browser will open a request. */
+  setRenderingTest(isRendered: (request: Request) => boolean): void {
+    this.#shared.isRendered = isRendered;
   }
 
   /** The crawl's name: `spider.setUUID`, else the Site's domain, else the first start URL's host. */

@@ -22,12 +22,15 @@ export class Downloaders {
 
   find(request: Request): Downloader {
     const name = request.data.downloader;
-    if (name === undefined) return this.#default;
-    const named = this.#named.get(name);
-    if (named) return named;
-    if (name === 'browser') return (this.#browser ??= browserFor(this.#default));
+    const found = this.#called(name);
+    if (found) return found;
     const problem = `it asks for the downloader "${name}", and there is none; add it with spider.addDownloader`;
     throw new PageError('UNKNOWN_DOWNLOADER', request.address.href, problem);
+  }
+
+  /** Whether a browser will open the request. */
+  renders(request: Request): boolean {
+    return this.#called(request.data.downloader)?.renderingOf?.(request) !== undefined;
   }
 
   /** Closes each once, even if another fails to close. */
@@ -38,6 +41,11 @@ export class Downloaders {
     await Promise.allSettled(closing);
     await Promise.all(closing);
   }
+
+  #called(name: string | undefined): Downloader | undefined {
+    if (name === undefined) return this.#default;
+    return this.#named.get(name) ?? (name === 'browser' ? (this.#browser ??= browserFor(this.#default)) : undefined);
+  }
 }
 
 /** The built-in browser fetches through the default downloader, and so shares its proxies, certificates and cache. */
@@ -45,5 +53,9 @@ function browserFor(downloader: Downloader): Downloader {
   const fetcher = downloader instanceof CachingDownloader ? downloader.downloader : downloader;
   if (fetcher instanceof BrowserDownloader) return downloader;
   // The default downloader is closed in its own right.
-  return new BrowserDownloader({ http: { download: (request, task) => downloader.download(request, task) } });
+  const http: Downloader = {
+    download: (request, task) => downloader.download(request, task),
+    discard: (page, error) => downloader.discard?.(page, error),
+  };
+  return new BrowserDownloader({ http });
 }

@@ -89,6 +89,8 @@ export class Chain {
 
   /** The answer to a request, whatever its status. Rejects with what a middleware or the downloader threw. */
   send(request: Request, attempt: Attempt, layers = this.#layers): Promise<Page> {
+    // A redirect may have led to a route.
+    if (request.data.redirects) this.parts.task.markRoute(request);
     const mayChange = this.parts.middleware.custom.length > 0;
     const given = request.transfer?.isSide ? request.transfer : undefined;
     request.transfer = undefined;
@@ -118,7 +120,10 @@ export class Chain {
     attempt.reachedDownloader = true;
     try {
       const downloader = this.parts.downloaderFor(request);
-      const page = checkPage(await downloader.download(request, this.#downloaderTask), 'downloader', request);
+      // A crawl may have been begun with the browser and resumed without it.
+      const sent =
+        request.data.routed && downloader.renderingOf?.(request) === undefined ? request.withoutRoute() : request;
+      const page = checkPage(await downloader.download(sent, this.#downloaderTask), 'downloader', request);
       if (downloader.discard) attempt.passedOn.push({ position: Infinity, by: downloader, page });
       if (!request.transfer?.isSide) this.parts.onDownload(page, performance.now() - startedAt);
       return (attempt.downloaded = page);

@@ -24,6 +24,8 @@ import type { Task } from '../core/task.js';
 
 /** The checkpoint that keeps the start URLs' origins, so that a resumed crawl has the scope that it began with. */
 const START_ORIGINS = 'start-origins';
+/** The checkpoint of a crawl in which routes are pages. One that was stored without it keeps the fingerprints that it has. */
+const ROUTES = 'routes';
 const LISTED_FAILURES = 100;
 
 type Closer = () => MaybePromise<unknown>;
@@ -39,6 +41,7 @@ export interface CrawlPlan {
   processor: PageProcessor;
   middlewareFor: (scope: Scope) => MiddlewareLists;
   downloaderFor: ChainParts['downloaderFor'];
+  isRendered: (request: Request) => boolean;
   pipelines: readonly Pipeline[];
   listeners: readonly SpiderListener[];
   expectations: Expectations;
@@ -142,7 +145,10 @@ export class Crawl {
     });
     const supervisor = this.plan.processor.getSupervisor?.();
     const hasOrigins = START_ORIGINS in checkpoints;
+    const hasRoutes = run.startsOver || !hasOrigins || ROUTES in checkpoints;
+    if (hasRoutes) task.setRenderingTest(this.plan.isRendered);
     await committer.begin({
+      ...(hasRoutes && { [ROUTES]: true }),
       ...(origins.length > 0 && { [START_ORIGINS]: origins }),
       ...(supervisor && (await openSupervisor(supervisor, { run, checkpoints }, hasOrigins, { ...shared, task }))),
     });
@@ -170,7 +176,12 @@ export class Crawl {
     };
     const reason = await this.loop.run({ ...parts, walls, onLinksPushed });
     const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
-    task.setPageChecker((requests) => checks.check(requests, { parts, limits, origins, stopping: this.loop.stopping }));
+    task.setPageChecker((requests) =>
+      checks.check(
+        requests.map((request) => task.markRoute(request)),
+        { parts, limits, origins, stopping: this.loop.stopping },
+      ),
+    );
     if (!this.loop.failure) await committer.finish(stats);
     stats.elapsed = performance.now() - startedAt;
     for (const sentence of stats.missed) task.getLogger().error(sentence);

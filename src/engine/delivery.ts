@@ -65,6 +65,7 @@ export async function deliver(
     const isPassedOver = items.length === 0 && skippedLinks.some(([link]) => link === url);
     const ref = isPassedOver ? { key, url, isPassedOver } : { key, url };
     const passed = await outputs.process(ref, items);
+    if (page.init.rendering?.isCutShort) counters.countSkip('cut-short');
     if (page.isFromCache()) counters.count('fromCache');
     const bytes = items.length > 0 ? (page.init.body?.length ?? 0) : 0;
     return { ack: { request, result: 'delivered', linkDepth }, delivery: { page: ref, items: passed, bytes } };
@@ -97,7 +98,7 @@ function pushLinks(parent: Request, links: readonly Request[], parts: DeliveryPa
     link.data.referrer = href;
     passOnGuard(parent, link);
     try {
-      const push = scheduler.push(link, task);
+      const push = scheduler.push(task.markRoute(link), task);
       if (push !== undefined) pushes.push(push);
     } catch (error) {
       pushes.push(Promise.reject(error));

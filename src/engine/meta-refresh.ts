@@ -1,3 +1,4 @@
+import { routeIn, withoutFragment } from '../base/plain-url.js';
 import { parseAddress } from '../core/web/address.js';
 import type { Page } from '../core/page.js';
 
@@ -19,6 +20,7 @@ export function metaRefreshOf(page: Page): string | undefined {
   const html = page.getHtml();
   const match = CONTENT.exec(header ?? html.css('meta[http-equiv="refresh" i]', 'content').get() ?? '');
   if (!match || Number(match[1]) > MAX_DELAY_SECONDS) return undefined;
-  const target = parseAddress(match[2] ?? match[3] ?? match[4], html.getBaseUrl() ?? request.address.href);
-  return target && target.href !== request.address.href ? target.href : undefined;
+  const written = match[2] ?? match[3] ?? match[4];
+  const target = parseAddress(written, html.getBaseUrl() ?? request.address.href);
+  return target && target.href !== withoutFragment(request.address.href) ? target.href + routeIn(written) : undefined;
 }

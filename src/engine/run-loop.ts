@@ -117,7 +117,9 @@ export class RunLoop {
     for (let from = 0; from < starts.length; from += PUSH_BATCH) {
       if (from > 0) await new Promise(setImmediate);
       await Promise.all(
-        starts.slice(from, from + PUSH_BATCH).map(async (start) => scheduler.push(requestOf(start), task)),
+        starts
+          .slice(from, from + PUSH_BATCH)
+          .map(async (start) => scheduler.push(task.markRoute(requestOf(start)), task)),
       );
     }
   }

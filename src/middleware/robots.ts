@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { now } from '../base/clock.js';
+import { withoutFragment } from '../base/plain-url.js';
 import type { Middleware, Next } from '../core/contracts.js';
 import { failureIn, FatalError, PageError, RetryLaterError, SkipError } from '../core/errors.js';
 import type { Page } from '../core/page.js';
@@ -39,15 +40,18 @@ export class RobotsMiddleware implements Middleware {
     sizeCalculation: (known) =>
       ENTRY_BYTES + (known.kind === 'rules' ? known.rules.size : known.kind === 'unavailable' ? 4 * ENTRY_BYTES : 0),
   });
-  readonly #fetching = new Set<string>();
+  readonly #fetching = new Map<string, Promise<Knowledge | undefined>>();
   /** For each origin, the key of a request that was allowed and waits out a gap. It goes even if the rules are forgotten by then. */
   readonly #allowed = byHost<string>();
+
+  open(task: Task): void {
+    task.setRobotsChecker((request) => this.#allows(request, task));
+  }
 
   intercept(request: Request, next: Next, task: Task): Promise<Page> {
     const { origin } = request.address;
     if (pathOf(request) === '/robots.txt') return next(request);
-    let known = this.#known.get(origin.href);
-    if (known && !holdsFor(known, request)) known = undefined;
+    const known = this.#knownFor(request);
     if (known && known.kind !== 'unread') judge(request, known, task);
     else if (this.#fetching.has(origin.href)) throw waiting(STEP_ASIDE);
     else if (this.#allowed.get(origin.href) !== request.key)
@@ -59,23 +63,47 @@ export class RobotsMiddleware implements Middleware {
     const { origin } = request.address;
     // This request holds the host's one slot, so the host's other requests stay in the queue.
     task.delayHost(origin.host, { gap: 0, concurrency: 1 });
-    this.#fetching.add(origin.href);
-    const known = await read(request, task, failures).finally(() => {
-      this.#fetching.delete(origin.href);
-      task.delayHost(origin.host, { concurrency: Infinity });
-    });
+    const known = await this.#fetch(request, task, failures).finally(() =>
+      task.delayHost(origin.host, { concurrency: Infinity }),
+    );
     if (!known) {
       // If the page is not refused for the same reason, robots.txt redirects to where the crawl may not go.
       const page = await next(request);
       this.#known.set(origin.href, allowing(NO_RULES));
       return page;
     }
-    this.#known.set(origin.href, known);
     if (known.kind === 'unread') throw waiting(0);
     judge(request, known, task);
     if (Math.max(task.getSite().getSleepTime(), crawlDelayIn(known)) === 0) return next(request);
     this.#allowed.set(origin.href, request.key);
     throw waiting(0);
+  }
+
+  /** As `task.robotsAllow`. Such a request has no queue to go back to, so it waits here for one attempt at the file. */
+  async #allows(request: Request, task: Task): Promise<boolean> {
+    let known = this.#knownFor(request);
+    if (!known || known.kind === 'unread')
+      known = await (this.#fetching.get(request.address.origin.href) ??
+        this.#fetch(request, task, known?.failures ?? 0));
+    return !known || (known.kind === 'rules' && known.rules.allows(pathOf(request)));
+  }
+
+  #knownFor(request: Request): Knowledge | undefined {
+    const known = this.#known.get(request.address.origin.href);
+    return known && holdsFor(known, request) ? known : undefined;
+  }
+
+  async #fetch(request: Request, task: Task, failures: number): Promise<Knowledge | undefined> {
+    const { href } = request.address.origin;
+    const reading = read(request, task, failures);
+    this.#fetching.set(href, reading);
+    try {
+      const known = await reading;
+      if (known) this.#known.set(href, known);
+      return known;
+    } finally {
+      this.#fetching.delete(href);
+    }
   }
 }
 
@@ -139,7 +167,7 @@ function crawlDelayIn(known: Knowledge): number {
 }
 
 function pathOf({ address }: Request): string {
-  return address.href.slice(address.origin.href.length);
+  return withoutFragment(address.href).slice(address.origin.href.length);
 }
 
 /** A rule that the size limit has cut short would cover more than it was meant to. */

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { CacheBudget } from '../../base/cache-budget.js';
 import { detach, detachPlain } from '../../base/detach.js';
-import { isAbsolute, isPlainUrl, originIn } from '../../base/plain-url.js';
+import { isAbsolute, isPlainUrl, originIn, routeIn } from '../../base/plain-url.js';
 
 /** A longer URL is refused. Browsers and servers commonly stop at 8 KiB. */
 export const MAX_URL_LENGTH = 16_384;
@@ -19,7 +19,7 @@ export interface Origin {
 
 /** An absolute http or https URL, parsed once and shared by every link to it. */
 export interface Address {
-  /** Without fragment and credentials. */
+  /** Without credentials, and without a fragment other than the route of a request that is `routed`. */
   readonly href: string;
   readonly origin: Origin;
   /** The Authorization value for a URL that was written as `user:password@host`. */
@@ -45,6 +45,12 @@ export function parseAddress(url: string, base?: string): Address | undefined {
     addresses.set(text === address.href ? address.href : detach(text), address);
   }
   return address;
+}
+
+/** The address with the route that `url` ends in, escaped as a browser escapes it. */
+export function withRoute(address: Address, url: string): Address {
+  const route = routeIn(url);
+  return route ? { ...address, href: new URL(route, address.href).href, fingerprint: undefined } : address;
 }
 
 /** A URL as it may be shown in a message: short, and without its password. */

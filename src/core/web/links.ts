@@ -1,4 +1,4 @@
-import { isAbsolute } from '../../base/plain-url.js';
+import { isAbsolute, routeIn, withoutFragment } from '../../base/plain-url.js';
 import { type Address, parseAddress } from './address.js';
 import { checkNumber } from '../checks.js';
 import { Request } from '../request.js';
@@ -11,14 +11,16 @@ export class Links {
   #last = '';
 
   constructor(
-    parent: Request,
+    private readonly parent: Request,
     private readonly getBase: () => string,
+    private readonly isRendered: boolean,
   ) {
     this.#depth = parent.getDepth();
   }
 
-  /** A bare URL. Its fragment is dropped, and a repeat adds nothing. */
+  /** A bare URL. Its fragment is dropped, unless it is a route on a rendered page. A repeat adds nothing. */
   addUrl(url: string, priority?: number): void {
+    if (this.isRendered && routeIn(url)) return this.#addRoute(url, priority);
     // Links to parts of one page come in runs, and the start of a run has been dealt with.
     if (url === '' || url[0] === '#' || (url[this.#last.length] === '#' && url.startsWith(this.#last))) return;
     const address = this.#resolve(url);
@@ -34,6 +36,18 @@ export class Links {
   addRequest(request: Request): void {
     const address = this.#resolve(request.getUrl());
     if (address) this.#add(request.copyAt(address));
+  }
+
+  #addRoute(url: string, priority: number | undefined): void {
+    const address = this.#resolve(url);
+    if (!address) return;
+    const link = new Request(url).copyAt(address);
+    if (this.#plain.has(link.getUrl())) return;
+    this.#plain.add(link.getUrl());
+    // The other routes of a document need the browser as much as this one did.
+    const { downloader } = this.parent.data;
+    if (downloader && address.href === withoutFragment(this.parent.address.href)) link.setDownloader(downloader);
+    this.#add(priority === undefined ? link : link.setPriority(priority));
   }
 
   #resolve(url: string): Address | undefined {

@@ -1,3 +1,4 @@
+import { routeIn } from '../../base/plain-url.js';
 import { PageError } from '../errors.js';
 import type { Page } from '../page.js';
 import { Request } from '../request.js';
@@ -29,7 +30,8 @@ export function followRedirect(request: Request, status: number, location: strin
     const problem = `it asks for the request's body to be sent again without TLS, to ${showUrl(target.href)}`;
     throw failure('BAD_REDIRECT', problem);
   }
-  return hop;
+  const route = routeIn(location);
+  return route ? hop.setUrl(target.href + route) : hop;
 }
 
 /** Where a Location header leads. Its raw bytes are escaped as they are, as browsers do, whatever their charset. */

@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Browser, BrowserType } from 'playwright-core';
 import type { Logger } from '../../core/logger.js';
@@ -7,10 +8,28 @@ import { SilklineError } from '../../base/errors.js';
 import { firstLineOf } from '../http/faults.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
-const PLACES = [
-  '/Applications/Chromium.app/Contents/MacOS/Chromium',
-  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
-  'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
+const IN_MAC_FOLDERS = ['Chromium', 'Google Chrome'].map((name) => `${name}.app/Contents/MacOS/${name}`);
+const IN_WINDOWS_FOLDERS = ['Chromium/Application/chrome.exe', 'Google/Chrome/Application/chrome.exe'];
+
+const DISABLED_FEATURES = [
+  // This list replaces Playwright's, of which these matter to us.
+  'HttpsUpgrades',
+  'HttpsFirstBalancedModeAutoEnable',
+  'PaintHolding',
+  'MediaRouter',
+  'OptimizationHints',
+  'LensOverlay',
+  'Translate',
+  'DestroyProfileOnBrowserClose',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  // Parts of the window that nobody sees, and that cost more to draw than a page does.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'InitialWebUI',
+  'WebUIReloadButton',
+  // A tab keeps its frame from one page to the next.
+  'RenderDocument',
+  'SpareRendererForSitePerProcess',
 ];
 
 /** The browser has no network of its own: whatever is not answered through interception goes nowhere. */
@@ -21,6 +40,10 @@ const ARGS = [
   '--disable-quic',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
+  // A tab's frames share its process, so that one session intercepts the requests of them all.
+  '--disable-site-isolation-trials',
+  '--disable-gpu',
+  `--disable-features=${DISABLED_FEATURES.join()}`,
 ];
 
 /** Starts the system's Chromium. Nothing is ever downloaded. */
@@ -48,8 +71,16 @@ export async function launchChromium(given: string | undefined, logger: Logger):
 }
 
 function findChromium(): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return [...NAMES.flatMap((name) => folders.map((folder) => join(folder, name))), ...PLACES].find(existsSync);
+  const { PATH = '', PROGRAMFILES, 'PROGRAMFILES(X86)': PROGRAMFILES_32, LOCALAPPDATA } = process.env;
+  const within = (folders: (string | undefined)[], names: string[]): string[] =>
+    names.flatMap((name) => folders.flatMap((folder) => (folder ? join(folder, name) : [])));
+  // Windows allows quotes around an entry of the PATH.
+  const onPath = PATH.split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));
+  return [
+    ...within(onPath, [...NAMES, ...NAMES.map((name) => `${name}.exe`)]),
+    ...within(['/Applications', join(homedir(), 'Applications')], IN_MAC_FOLDERS),
+    ...within([PROGRAMFILES, PROGRAMFILES_32, LOCALAPPDATA], IN_WINDOWS_FOLDERS),
+  ].find((path) => existsSync(path) && statSync(path).isFile());
 }
 
 const playwright = onFirstUse<{ chromium: BrowserType }>('playwright-core');
