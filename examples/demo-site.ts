@@ -34,6 +34,20 @@ const DOCS: Record<string, [title: string, ...links: string[]]> = {
 
 const LOGO = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 
+/** A list that a script fills, with more whenever its end comes into view. */
+const FEED = `<ul></ul><p id="end"></p><style>li { height: 300px }</style><script>
+  let cursor = '0';
+  const observer = new IntersectionObserver(async ([{ isIntersecting, target }]) => {
+    if (!isIntersecting) return;
+    observer.unobserve(target);
+    const { products, next } = await (await fetch('/api/products?cursor=' + cursor)).json();
+    for (const { name } of products)
+      document.querySelector('ul').append(Object.assign(document.createElement('li'), { textContent: name }));
+    if ((cursor = next)) observer.observe(target);
+  });
+  observer.observe(document.querySelector('#end'));
+</script>`;
+
 function html(title: string, content: string): Reply {
   const head = `<meta charset="utf-8"><title>${title}</title><meta property="og:title" content="${title}">`;
   return { body: `<!doctype html><html><head>${head}</head><body><h1>${title}</h1>${content}</body></html>` };
@@ -86,6 +100,8 @@ function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
       );
     case '/products':
       return productList(Number(searchParams.get('page') ?? 1));
+    case '/new':
+      return html('New in the shop', FEED);
     case '/api/products': {
       const from = Number(searchParams.get('cursor'));
       const next = from + PAGE_SIZE < PRODUCTS.length ? String(from + PAGE_SIZE) : null;

@@ -154,6 +154,7 @@ export class Page {
     return (this.#html ??= new Html(this.getRawText(), this.#url, {
       xml: this.#isXml(),
       charset: this.getCharset(),
+      routes: this.init.rendering !== undefined,
     }));
   }
 

@@ -1,4 +1,4 @@
-import { isAbsolute } from '../base/plain-url.js';
+import { isAbsolute, routeIn } from '../base/plain-url.js';
 import type { Source } from './source.js';
 import { tidyText } from './tidy-text.js';
 import { Name } from './tree/names.js';
@@ -56,7 +56,7 @@ export function readLinks(root: Node, source: Source, limit: number): string[] {
 /** Adds the http and https URLs that the links in a node lead to, without their fragments. */
 export function addTargets(root: Node, source: Source, targets: Set<string>): void {
   visitHrefs(root, (href) => {
-    const url = source.resolver.target(href);
+    const url = source.keepsRoutes && routeIn(href) ? source.resolve(href) : source.resolver.target(href);
     if (url !== null && !targets.has(url) && isAbsolute(url)) targets.add(url);
     return false;
   });

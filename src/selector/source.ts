@@ -13,6 +13,8 @@ export interface HtmlOptions {
   xml?: boolean;
   /** The encoding that the page came in. A browser uses it for the query of each link. Default: UTF-8. */
   charset?: string;
+  /** Whether `linkTargets()` keeps a `#/` or `#!` route, as it does on a page that the browser has rendered. */
+  routes?: boolean;
 }
 
 /** A part of a table, or a tag after which such a part needs no table made for it. */
@@ -47,6 +49,10 @@ export class Source {
 
   get root(): Node {
     return (this.#root ??= (this.#options.xml ? parseXml : parseHtml)(this.#text, this.url));
+  }
+
+  get keepsRoutes(): boolean {
+    return this.#options.routes ?? false;
   }
 
   get baseUrl(): string | undefined {

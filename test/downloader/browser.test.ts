@@ -1,26 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { createServer } from 'node:net';
-import { BrowserDownloader, CachingDownloader, type Page, Request, SimpleProxyProvider } from 'silkline';
+import { BrowserDownloader, CachingDownloader, Request, SimpleProxyProvider } from 'silkline';
 import { describe, expect, test } from 'vitest';
-import { needs } from '../support/needs.js';
+import { hasChromium, resultOf, scripted, serveAll } from '../support/chromium.js';
 import { httpProxy, listen } from '../support/proxy.js';
-import { type Reply, redirectTo, serve } from '../support/server.js';
+import { redirectTo, serve } from '../support/server.js';
 import { tempDir } from '../support/temp.js';
 import { crawl, PUBLIC, quickSite, stubNetwork } from './support.js';
 
-const hasChromium = ['chromium', 'chromium-browser', 'google-chrome'].some(
-  (name) => spawnSync(name, ['--version']).status === 0,
-);
-
-/** A page whose script ends by writing `result` into a paragraph. */
-const scripted = (code: string) => `<body><script>(async () => {
-  let result; ${code};
-  document.body.append(Object.assign(document.createElement('p'), { textContent: result }));
-})()</script>`;
-const resultOf = (page: Page) => page.getHtml().css('p', 'text').get();
-const serveAll = (replies: Record<string, Reply>) => serve(({ path }) => replies[path], { robots: true });
-
-describe.runIf(needs(hasChromium, 'chromium'))('in Chromium', () => {
+describe.runIf(hasChromium())('in Chromium', () => {
   test('a whole crawl sees what scripts add, one hop at a time and within robots.txt', async () => {
     const server = await serveAll({
       '/robots.txt': 'User-agent: *\nDisallow: /secret',

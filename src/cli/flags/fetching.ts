@@ -14,6 +14,8 @@ export interface FetchFlags {
   ca?: string;
   browser?: boolean;
   waitFor?: string;
+  scroll?: boolean;
+  click?: string;
   cache?: string;
   cacheMode?: 'revalidate' | 'replay' | 'offline';
   timeout?: number;
@@ -39,6 +41,8 @@ export function addFetchFlags(command: Command): Command {
     .option('--ca <file>', 'a PEM file of certificate authorities to trust', nonEmpty)
     .option('--browser', 'render pages in Chromium')
     .option('--wait-for <selector>', 'with --browser, wait until this CSS selector matches', nonEmpty)
+    .option('--scroll', 'with --browser, scroll each page until it stops growing')
+    .option('--click <selector>', 'with --browser, press this element until the page stops growing', nonEmpty)
     .option('--cache <dir>', 'keep answers in this folder', nonEmpty)
     .addOption(new Option('--cache-mode <mode>', 'how to use the cache (default: revalidate)').choices(cacheModes))
     .option('--timeout <ms>', 'the deadline for a whole download (default: 30000)', time(1))

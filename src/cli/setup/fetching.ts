@@ -21,17 +21,18 @@ export async function applyFetchFlags(spider: Spider, flags: FetchFlags & PruneF
   await applyLoginFlags(spider, flags);
   const own = spider.getDownloader();
   if (own) refuse(flags, ['proxy', 'ca', 'browser'], "cannot change the file's own downloader; set it in the file");
-  if (!flags.browser) refuse(flags, ['waitFor'], 'needs --browser');
+  if (!flags.browser) refuse(flags, ['waitFor', 'scroll', 'click'], 'needs --browser');
   if (!flags.cache) refuse(flags, ['cacheMode', 'pruneCache'], 'needs --cache');
   if (flags.cacheMode === 'offline') refuse(flags, ['pruneCache'], 'cannot change an offline cache');
 
-  const { waitFor, cache, cacheMode: mode } = flags;
+  const { waitFor, scroll, click, cache, cacheMode: mode } = flags;
   const http = (flags.proxy ?? flags.ca) ? await httpDownloader(flags) : undefined;
   let downloader: Downloader | undefined = own ?? http;
   if (flags.browser) {
     if (waitFor) blaming('--wait-for', () => checkSelector('css', waitFor));
+    if (click) blaming('--click', () => checkSelector('css', click));
     const { BrowserDownloader } = await import('../../downloader/browser-downloader.js');
-    downloader = new BrowserDownloader({ waitFor, http });
+    downloader = new BrowserDownloader({ waitFor, scroll, click, http });
   }
   if (cache) {
     const { CachingDownloader } = await import('../../downloader/caching-downloader.js');

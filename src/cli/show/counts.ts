@@ -15,6 +15,7 @@ const SKIP_REASONS: Record<string, string> = {
   redirected: 'sent by a temporary redirect to the same page as others',
   duplicate: 'redirects to pages that were known already',
   robots: 'disallowed by robots.txt',
+  'cut-short': 'pages that may have had more to load when they were read',
   sitemap: 'read for their links alone',
   noindex: 'pages that the site marks noindex, which gave no row',
   nofollow: 'pages that the site marks nofollow, whose links were left',

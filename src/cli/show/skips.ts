@@ -25,6 +25,8 @@ export function stepsForSkips(counts: CrawlCounts, hasRowFlags: boolean, isStore
   }
   if (counts.skipped.robots && counts.pages > 0)
     steps.push('For what robots.txt disallows, add --ignore-robots, if the owner of the site agrees.');
+  if (counts.skipped['cut-short'])
+    steps.push('For more of the pages that were cut short, raise --timeout, or the limit that the warning names.');
   if (!hasRowFlags || counts.pages === 0) return steps;
   const judged = JUDGED.filter((reason) => counts.skipped[reason]);
   if (judged.length > 0)

@@ -174,9 +174,9 @@ export class Render {
     const { request, document } = this.job;
     const { documents, responses, bytes } = this.#network;
     const last = outcome instanceof Page ? outcome : (documents.at(-1) ?? document);
-    const { 'set-cookie': _, ...headers } = last.getHeaders();
+    const { 'set-cookie': _, ...others } = last.getHeaders();
     const cookies = [document.getHeaders()['set-cookie'] ?? [], changedCookies].flat();
-    if (cookies.length > 0) headers['set-cookie'] = cookies;
+    const headers = cookies.length > 0 ? { ...others, 'set-cookie': cookies } : others;
     const url = last === document ? undefined : last.getRequest().address.href;
     const content: PageInit =
       typeof outcome === 'string'

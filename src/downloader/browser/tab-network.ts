@@ -127,7 +127,7 @@ export class TabNetwork {
     if (this.documents.length === 0) return { ...this.#show(this.parts.document), status: 200 };
     if (this.onNavigation === 'stay') return stay;
     if (this.onNavigation === 'redirect' && method === 'GET') return (this.#depart(url + urlFragment), stay);
-    const page = await this.#load(paused).catch((error: unknown) => void this.#fail(error));
+    const page = await this.#load(paused).catch(this.#fail);
     if (!page || page.getStatusCode() === 204) return stay;
     if (locationOf(page) !== undefined) return (this.documents.push(page), responseOf(page));
     if (page.isHtml() && page.getBytes().length > 0) return this.#show(page);
@@ -157,7 +157,8 @@ export class TabNetwork {
         const url = address.href.split('?', 1)[0];
         const page = this.parts.document.getRequest().address.href;
         const message = `${url} was held back from ${page}, since robots.txt disallows it or cannot be read; the page may lack what it would add`;
-        return void memory.warnOnce(url, message, { url: page, reason: 'robots' });
+        memory.warnOnce(url, message, { url: page, reason: 'robots' });
+        return undefined;
       }
       if (!CALLS.has(resourceType) || request.getMethod() === 'OPTIONS') return await download();
       const page = await download().catch((error: unknown) => {

@@ -151,7 +151,7 @@ export class TabPool {
     const cleaned = tab
       .clean()
       .catch(() => false)
-      .then((isClean) => (isClean ? tab : tab.close()));
+      .then(async (isClean) => (isClean ? tab : tab.close()));
     if (this.#idle.push({ use: tab.use, cleaned }) > MAX_IDLE)
       void this.#idle.shift()?.cleaned.then((old) => old?.close());
   }

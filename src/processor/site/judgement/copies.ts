@@ -13,7 +13,7 @@ export function canonicalOf(page: Page): string | undefined {
 
 /** What the addresses of one page have in common, though only its content can show that they are one. */
 export function placeOf(url: string): string {
-  return usualSpelling(url)
+  return usualSpelling(url.replace(/#!?\/$/, ''))
     .replace(/^https?:\/\/(?:www\.)?/, '')
     .replace(/^([^?]*?)\/(?:(?:index|default)\.(?:html?|php|aspx?))?(?=\?|$)/i, '$1');
 }

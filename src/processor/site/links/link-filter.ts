@@ -1,3 +1,4 @@
+import { routeIn, withoutFragment } from '../../../base/plain-url.js';
 import { blaming } from '../../../core/checks.js';
 import { UsageError } from '../../../core/errors.js';
 import type { Page } from '../../../core/page.js';
@@ -39,10 +40,13 @@ export class LinkFilter {
 
   choose(page: Page, found: readonly string[], { allPages, hasLogin }: LinkContext): string[] {
     const logouts = hasLogin ? labelledLogouts(page) : undefined;
-    const spelled = allPages ? found : respell(found, page.getRequest().address.origin.href);
+    // Only a rendered page's links have routes, whose spelling is the business of the site's scripts.
+    const bare = page.init.rendering ? found.map(withoutFragment) : found;
+    const spelled = allPages ? bare : respell(bare, page.getRequest().address.origin.href);
     const links: string[] = [];
     for (let i = 0; i < found.length; i++) {
-      const url = this.#dropped.length === 0 ? spelled[i] : withoutParameters(spelled[i], this.#isDropped);
+      const kept = this.#dropped.length === 0 ? spelled[i] : withoutParameters(spelled[i], this.#isDropped);
+      const url = bare === found ? kept : kept + routeIn(found[i]);
       const isLogout = logouts && (logouts.has(found[i]) || isLogoutUrl(url));
       const reason = isLogout ? 'logout' : this.#refusal(url, allPages);
       if (reason) page.skipLink(url, reason);
