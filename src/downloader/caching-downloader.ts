@@ -12,6 +12,7 @@ import { CacheStore, type Entry } from './cache/cache-store.js';
 import { conditionsFor, isUnchanged, updatedHeaders } from './cache/freshness.js';
 import { identityOf, variantOf } from './cache/identity.js';
 import { noteLogin } from './cache/logins.js';
+import { Sessions } from './cache/sessions.js';
 import { isPublicOnly } from './http/private-address.js';
 
 const MODES = ['revalidate', 'replay', 'offline'] as const;
@@ -56,7 +57,8 @@ export class CachingDownloader implements Downloader {
   async download(request: Request, task: Task): Promise<Page> {
     const { queued = request, isSide, firstBytes } = request.transfer ?? {};
     this.#runStartedAt = task.getRun().startedAt;
-    if (isSide && firstBytes === undefined) return this.#downloadUncached(request, task);
+    const sessions = new Sessions(request, task);
+    if (isSide && firstBytes === undefined) return this.#downloadUncached(request, task, sessions);
     if (this.#mode !== 'offline') await (this.#cleaned ??= this.#store.removeParts());
 
     const { turn, isRepeat } = this.#turnOf(request);
@@ -64,15 +66,18 @@ export class CachingDownloader implements Downloader {
     const key = this.#keyOf(queued, firstBytes, turn > 0 ? [...identity, turn] : identity);
     const oldKey = this.#keyOf(queued, firstBytes, []);
     // A middleware that asks again was not content with the first response.
-    const found = isRepeat && this.#mode !== 'offline' ? undefined : await this.#find(request, task, key, oldKey);
+    const stored = isRepeat && this.#mode !== 'offline' ? undefined : await this.#find(request, task, key, oldKey);
+    const isForAnyone = firstBytes !== undefined || (stored?.entry.run === undefined && this.#mode !== 'revalidate');
+    const found = stored && (isForAnyone || sessions.mayUse(stored.entry, this.#mode)) ? stored : undefined;
     const { page, fetched, entry } = await this.#respond(request, task, found?.entry);
-    if (entry) await this.#store.write(key, queued.address.href, entry);
+    if (entry) await this.#store.write(key, queued.address.href, { ...entry, ...sessions.stamp });
     const usedKey = entry ? key : found?.key;
     // The mark is never before this run's start, and always before that of a run which follows at once.
     const usedAt = Math.max(Date.now() - 1000, this.#runStartedAt);
     if (usedKey && this.#mode !== 'offline') await this.#store.markUsed(usedKey, usedAt);
 
-    noteLogin(request, task, page);
+    if (noteLogin(request, task, page)) sessions.clear();
+    else sessions.note(page, stored?.entry);
     const keys = (): string[] => [
       usedKey ?? key,
       ...hopsTo(queued).map((hop) => this.#keyOf(hop, firstBytes, identity)),
@@ -108,9 +113,10 @@ export class CachingDownloader implements Downloader {
     await this.downloader.close?.();
   }
 
-  async #downloadUncached(request: Request, task: Task): Promise<Page> {
+  async #downloadUncached(request: Request, task: Task, sessions: Sessions): Promise<Page> {
     const page = this.#mode === 'offline' ? undefined : await this.downloader.download(request, task);
-    noteLogin(request, task, page);
+    if (noteLogin(request, task, page)) sessions.clear();
+    else if (page) sessions.note(page, undefined);
     if (page) return page;
     throw new PageError('NOT_CACHED', request.address.href, 'a side request is never cached, and the cache is offline');
   }
@@ -128,7 +134,9 @@ export class CachingDownloader implements Downloader {
     const entry =
       own ?? (key !== oldKey && this.#mode !== 'revalidate' ? await this.#store.read(oldKey, url) : undefined);
     if (!entry || (entry.response.privateAddress && isPublicOnly(request, task.getSite()))) return undefined;
-    const { headers } = entry.response;
+    // Every account shares the entry of robots.txt, so none may get the session that came with it.
+    const { 'set-cookie': _session, ...headers } = entry.response.headers ?? {};
+    if (request.transfer?.firstBytes !== undefined) entry.response.headers = headers;
     const isOld = entry.varies === undefined;
     if (!isOld && (!own || entry.varies !== variantOf(request, headers))) return undefined;
     if (this.#mode === 'revalidate' && (isOld ? /\*|authorization|cookie/i : /\*/).test(String(headers?.vary)))

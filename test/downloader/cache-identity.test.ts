@@ -27,7 +27,7 @@ async function setUp(vary = 'Authorization, Cookie') {
     const basic = Buffer.from(headers.authorization?.slice(6) ?? '', 'base64').toString();
     const user = /(alice|bob)-secret/.exec([path, body, headers.authorization, basic, headers.cookie].join())?.[1];
     const cookies = [`seen=${randomUUID()}`, ...(user ? [`session=${user}-secret-${randomUUID()}`] : [])];
-    if (path.startsWith('/login')) return redirectTo('/', 303, { 'set-cookie': cookies });
+    if (/^\/(login|go)/.test(path)) return redirectTo('/', 303, { 'set-cookie': cookies });
     statuses.push(headers['if-none-match'] ? 304 : 200);
     return {
       status: statuses.at(-1),
@@ -70,6 +70,18 @@ describe.each<[string, SignIn]>([
   ["the start URL's password", (spider, url, user) => spider.addUrl(url.replace('//', `//me:${user}@`))],
   ['a form', (spider, url, user) => spider.addRequest(loginForm(url, user))],
   ['a link', (spider, url, user) => spider.addUrl(`${url}/login?key=${user}`)],
+  ...Object.entries<(request: Request, user: string) => Request>({
+    header: (request, user) => request.addHeader('Authorization', `Bearer ${user}`),
+    cookie: (request, user) => request.addCookie('who', user),
+    parameter: (request, user) => request.setUrl(`${request.getUrl()}?k=${user}&ts=${Math.random()}`),
+    'signed header': (request, user) => request.addHeader('Authorization', `HMAC ${user}:${randomUUID()}`),
+    'AWS signature': (request, user) =>
+      request.addHeader('Authorization', `AWS4-HMAC-SHA256 Credential=${user}, Signature=${randomUUID()}`),
+  }).map(([name, sign]): [string, SignIn] => [
+    `a middleware's ${name}`,
+    (spider, url, user) =>
+      spider.addUrl(url).addMiddleware({ intercept: (request, next) => next(sign(request.clone(), user)) }),
+  ]),
   [
     'a cookie that is put into the jar',
     (spider, url, user) =>
@@ -91,6 +103,50 @@ describe.each<[string, SignIn]>([
     }
     expect(stored()).not.toContain('secret');
   });
+});
+
+describe.each<[string, SignIn]>([
+  ['a redirect', (spider, url, user) => spider.addUrl(`${url}/go-${user}`)],
+  ['a start page', (spider, url, user) => spider.addUrl(`${url}/as-${user}`)],
+  [
+    'a side request',
+    (spider, url, user) =>
+      spider.addUrl(url).addMiddleware({
+        open: (task) => task.fetch(new Request(`${url}/hello?u=${user}`)),
+        intercept: (request, next) => next(request),
+      }),
+  ],
+])('a session that %s begins', (_, signIn) => {
+  test('keeps its pages from other sessions and from guests, and has them again itself', async () => {
+    const { crawl } = await setUp('Accept-Encoding');
+    await crawl(signIn, 'alice');
+    expect((await crawl(signIn, 'alice')).statuses.slice(-3)).toEqual([304, 304, 304]);
+    expect((await crawl(asGuest, '', 'offline')).titles).toEqual([]);
+    for (const mode of ['revalidate', 'replay'] as const) {
+      for (const user of ['bob', 'alice']) expect((await crawl(signIn, user, mode)).titles).toEqual([user]);
+      expect((await crawl(asGuest, '', mode)).titles).toEqual(['guest']);
+    }
+  });
+});
+
+test('a list of pages that each give a session replays whole, whichever comes first', async () => {
+  const { url } = await serve(({ path }) => ({ headers: { 'set-cookie': `sid=${randomUUID()}` }, body: path }));
+  const dir = tempDir();
+  const urls = Array.from({ length: 30 }, (_, n) => `${url}/p?n=${n}`);
+  const crawl = (mode: Mode, threads: number) =>
+    Spider.create({ process() {} })
+      .setPipelines([{ process() {} }])
+      .setDownloader(new CachingDownloader(dir, { mode }))
+      .thread(threads)
+      .startUrls(urls)
+      .run();
+  for (const [recording, replaying] of [
+    [8, 1],
+    [1, 8],
+  ]) {
+    await crawl('revalidate', recording);
+    expect(await crawl('offline', replaying)).toMatchObject({ fromCache: 30, failed: 0 });
+  }
 });
 
 test("a middleware's login is sent each time, and its one-time token does not make a new user", async () => {

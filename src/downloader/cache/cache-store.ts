@@ -6,6 +6,7 @@ import { messageOf } from '../../base/errors.js';
 import { PageError, StateError } from '../../core/errors.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
 import { renameWhenFree } from '../../storage/durable-files.js';
+import type { Session } from './sessions.js';
 
 const FORMAT = 2;
 const ENTRY_NAME = /^[\da-f]{30}$/;
@@ -14,10 +15,13 @@ const PART_NAME = /^[\da-f]{30}\b.*\.part$/;
 /** One stored response. */
 export interface Entry {
   response: Pick<PageInit, 'status' | 'headers' | 'body' | 'file' | 'privateAddress'>;
-  /** When the request that fetched or last confirmed it was made. Format 1 lacks this and `varies`. */
+  /** When the request that fetched or last confirmed it was made. Format 1 lacks this and what follows. */
   confirmedAt?: number;
   /** A hash of the request headers that the response's `Vary` names. */
   varies?: string;
+  /** A hash of the run that stored it. */
+  run?: string;
+  sessions?: Session[];
 }
 
 /** The first line of an entry's file, as JSON. The body follows it: gzipped, or as it is in format 1. */
@@ -115,7 +119,7 @@ function isMissing(error: unknown): boolean {
   return ['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
 }
 
-async function encode({ response, confirmedAt, varies }: Entry, key: string, url: string): Promise<Buffer> {
+async function encode({ response, ...about }: Entry, key: string, url: string): Promise<Buffer> {
   const { status, file, privateAddress, body = '' } = response;
   const { 'set-cookie': cookies, ...headers } = response.headers ?? {};
   const head: Head = {
@@ -126,8 +130,7 @@ async function encode({ response, confirmedAt, varies }: Entry, key: string, url
     cookies: cookies && encrypt(cookies, key),
     file,
     privateAddress,
-    confirmedAt,
-    varies,
+    ...about,
     bytes: Buffer.byteLength(body),
     isText: typeof body === 'string',
   };
@@ -139,7 +142,7 @@ async function encode({ response, confirmedAt, varies }: Entry, key: string, url
 async function decode(content: Buffer, key: string): Promise<Entry | number> {
   const end = content.indexOf('\n');
   const head = JSON.parse(content.toString('utf8', 0, end)) as Head;
-  const { format, status, cookies, file, privateAddress, confirmedAt, varies, bytes } = head;
+  const { format, status, cookies, file, privateAddress, confirmedAt, varies, run, sessions, bytes } = head;
   if (format > FORMAT) return format;
   const { gunzip } = await import('node:zlib');
   const rest = content.subarray(end + 1);
@@ -147,7 +150,7 @@ async function decode(content: Buffer, key: string): Promise<Entry | number> {
   if (body.length !== bytes) throw new Error('the body is cut short');
   const headers = cookies ? { ...head.headers, 'set-cookie': decrypt(cookies, key) } : head.headers;
   const response = { status, headers, file, privateAddress, body: head.isText ? body.toString() : body };
-  return { response, confirmedAt, varies };
+  return { response, confirmedAt, varies, run, sessions };
 }
 
 function encrypt(cookies: ResponseHeaders[string], key: string): string {

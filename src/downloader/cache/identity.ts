@@ -3,11 +3,12 @@ import type { ResponseHeaders } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
 import type { Task } from '../../core/task.js';
 import { isPublicHeader } from '../../core/web/scope.js';
+import { addedCredentials } from './credentials.js';
 import { loginsOf } from './logins.js';
 
 /**
- * Who a request is made as: the Site's credentials and language, and the crawl's logins. Empty for an anonymous one.
- * The values of the jar's cookies are left out, since they change from run to run for one and the same visitor.
+ * Who a request is made as: the Site's credentials and language, those that middleware adds, and the crawl's logins.
+ * Empty for an anonymous one. The values of the jar's cookies are left out, since they change from run to run for one and the same visitor.
  */
 export function identityOf(request: Request, task: Task): unknown[] {
   const { headers, cookies } = task.getSite().settings;
@@ -17,7 +18,9 @@ export function identityOf(request: Request, task: Task): unknown[] {
   const given = Object.entries({ ...headers, authorization }).filter(
     ([name, value]) => value && (name === 'accept-language' || (!isPublicHeader(name) && name !== 'referer')),
   );
-  const logins = firstBytes === undefined ? (account ?? loginsOf(request, task)) : [];
+  // A named account stays the same while its tokens change.
+  const logins =
+    firstBytes === undefined ? (account ?? [...loginsOf(request, task), ...addedCredentials(request)]) : [];
   return [
     ...given.map(([name, value]) => `${name}: ${value}`).sort(),
     ...cookies.map(({ domain = '', name, value }) => `${domain} ${name}=${value}`).sort(),
@@ -27,16 +30,14 @@ export function identityOf(request: Request, task: Task): unknown[] {
 /** A hash of what the request sends in the headers that a response's `Vary` names, those of middleware included. */
 export function variantOf(request: Request, { vary = '' }: ResponseHeaders = {}): string {
   const outgoing = request.getOutgoingHeaders();
-  const own = Object.entries(request.getHeaders()).find(([name]) => name.toLowerCase() === 'cookie')?.[1];
   const sent: Record<string, unknown> = {
     ...outgoing,
-    // The stored body is decoded, the jar is judged by its logins, and a new version is the same agent.
+    // The stored body is decoded, credentials are part of the identity, and a new version is the same agent.
     'accept-encoding': undefined,
-    cookie: own || request.data.cookies ? [own, request.data.cookies] : undefined,
+    authorization: undefined,
+    cookie: undefined,
     'user-agent': outgoing['user-agent']?.replace(/[\d.]+/g, ''),
   };
-  // A named account stays the same while its tokens change.
-  if (request.transfer?.account) sent.authorization = sent.cookie = undefined;
   const names =
     String(vary)
       .toLowerCase()

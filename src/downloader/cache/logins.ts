@@ -5,7 +5,8 @@ import type { Task } from '../../core/task.js';
 import type { CookieJar } from '../../core/web/cookie-jar.js';
 
 /** The logins are kept in the jar, for a host that cannot exist, so that they are stored, shared and cleared with their sessions. */
-const RECORD_URL = 'https://cache.silkline.invalid/';
+export const RECORD_HOST = 'cache.silkline.invalid';
+const RECORD_URL = `https://${RECORD_HOST}/`;
 const MAX_LOGINS = 100;
 
 const PASSWORD_FIELD = /passw(?:or)?d|pwd|(?:^|[^a-z])(?:pass|pw|secret)(?:$|[^a-z])/i;
@@ -22,14 +23,14 @@ export function loginsOf(request: Request, task: Task): string[] {
   if (record) return record.split('-').slice(1);
   const start = startOf(jar);
   if (start.logins) return start.logins;
-  const given = jar.all().filter(({ key }) => !start.issued.has(key));
+  const given = jar.all().filter(({ key, domain }) => !start.issued.has(key) && !domain?.endsWith(RECORD_HOST));
   const logins = given.length > 0 ? [digest(given.map(({ key, value }) => `${key}=${value}`).sort())] : [];
   if (!request.transfer?.isSide) start.logins = logins;
   return logins;
 }
 
-/** Records a login if the request was one. `page` is missing if the request was not sent. */
-export function noteLogin(request: Request, task: Task, page?: Page): void {
+/** Records a login if the request was one, and says whether it was. `page` is missing if the request was not sent. */
+export function noteLogin(request: Request, task: Task, page?: Page): boolean {
   const jar = task.getCookies();
   const cookies = [page?.getHeaders()['set-cookie'] ?? []].flat();
   const login = loginIn(
@@ -40,10 +41,11 @@ export function noteLogin(request: Request, task: Task, page?: Page): void {
   if (request.transfer?.isSide) for (const line of cookies) startOf(jar).issued.add(line.split('=', 1)[0].trim());
   // Without a record, a resumed crawl would take the site's own cookies for the user's.
   const needsRecord = !request.transfer?.isSide && !jar.headerFor(RECORD_URL) && cookies.length + jar.all().length > 0;
-  if (!login && !needsRecord) return;
+  if (!login && !needsRecord) return false;
   const earlier = loginsOf(request, task).filter((other) => other !== login);
   const logins = (earlier.length < MAX_LOGINS ? earlier : [digest(earlier)]).concat(login ?? []);
   jar.store(RECORD_URL, [['logins=', ...logins].join('-')]);
+  return login !== undefined;
 }
 
 /** A hash of the credentials in a request that sends a password, or that looks like a login and was given a cookie. */
@@ -62,7 +64,7 @@ function loginIn(request: Request, isSide: boolean, withCookie: Page | undefined
 }
 
 /** The fields of a form or a JSON body. Any other body is one field. */
-function fieldsOf(request: Request): [string, unknown][] {
+export function fieldsOf(request: Request): [string, unknown][] {
   const body = request.getRequestBody();
   if (!body) return [];
   const text = body.getBody().toString();
@@ -82,6 +84,6 @@ function startOf(jar: CookieJar): { issued: Set<string>; logins?: string[] } {
   return start;
 }
 
-function digest(value: unknown): string {
+export function digest(value: unknown): string {
   return hash('sha256', JSON.stringify(value)).slice(0, 32);
 }
