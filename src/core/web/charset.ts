@@ -1,7 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import chardet from 'chardet';
+import type * as Chardet from 'chardet';
 import { ResultType, Sniffer, type SnifferOptions } from 'encoding-sniffer/sniffer';
+import { onFirstUse } from '../../base/on-first-use.js';
+
+const chardet = onFirstUse<typeof Chardet>('chardet');
 
 /** A meta tag counts anywhere in the first kilobyte, and after that as long as the head lasts. */
 const ALWAYS_SEARCHED = 1024;
@@ -77,7 +80,7 @@ function detect(body: Buffer): string {
   const first = body.findIndex((byte) => byte > 0x7f);
   const lines = body.toString('latin1', Math.max(first - 256, 0), first + SAMPLED).split(/[<>"\n]/);
   const sample = lines.filter((line) => /[\x80-\xff]/.test(line)).join(' ');
-  const matches = chardet.analyse(Buffer.from(sample.slice(0, SAMPLE), 'latin1'));
+  const matches = chardet().analyse(Buffer.from(sample.slice(0, SAMPLE), 'latin1'));
   // The detector names UTF-8 only for a stray byte or two among many good characters.
   if (matches.some(({ name }) => name === 'UTF-8')) return 'utf-8';
   const best = matches.find(({ name }) => !/^(?:utf-16|replacement)/.test(normalizeEncoding(name) ?? 'replacement'));
