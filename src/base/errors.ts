@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { maskSecrets } from './secrets.js';
 
 const ONE_LINE = { depth: 1, breakLength: Infinity };
 
@@ -9,7 +10,7 @@ export class SilklineError extends Error {
     message: string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(maskSecrets(String(message)), options);
     this.name = new.target.name;
   }
 }

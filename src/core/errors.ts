@@ -1,5 +1,4 @@
 import { messageOf, SilklineError } from '../base/errors.js';
-import { maskSecrets } from '../base/secrets.js';
 
 /** A URL, option or call that cannot be used as given. */
 export class UsageError extends SilklineError {
@@ -79,7 +78,7 @@ export class PageError extends SilklineError {
     readonly problem: string,
     options: PageErrorOptions = {},
   ) {
-    super(code, maskSecrets(`${url}: ${problem}`), 'cause' in options ? { cause: options.cause } : undefined);
+    super(code, `${url}: ${problem}`, 'cause' in options ? { cause: options.cause } : undefined);
     this.status = options.status;
     this.retryable = options.retryable ?? false;
     this.unsent = options.unsent ?? false;

@@ -1,3 +1,4 @@
+import { maskSecrets } from '../../base/secrets.js';
 import { printable } from '../../core/logger.js';
 
 /** HTML that is safe to put in a page. Only `markup` makes it, so crawled text cannot pass for it. */
@@ -15,5 +16,5 @@ export function markup(parts: TemplateStringsArray, ...values: Content[]): Marku
 function render(content: Content = ''): string {
   if (typeof content === 'object')
     return 'html' in content ? content.html : content.map((part) => render(part)).join('');
-  return printable(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return printable(maskSecrets(String(content))).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
