@@ -4,8 +4,8 @@ import type { Fields } from '../../core/result-items.js';
 import { Site } from '../../core/site.js';
 import type { Supervisor } from '../../core/supervisor.js';
 import { canonicalOf, identityOf } from './judgement/copies.js';
-import { ALL_PAGES, IGNORED_MARKS, LOGIN, NOFOLLOW_LINK } from './judgement/extras.js';
-import { isFeed, isStart, type Mark, marksOf, nofollowLinksOf } from './judgement/marks.js';
+import { ALL_PAGES, IGNORED_MARKS, LOGIN, NOFOLLOW_LINK, SEEK_NOFOLLOW } from './judgement/extras.js';
+import { isFeed, isStart, type Mark, marksOf } from './judgement/marks.js';
 import { SiteSupervisor } from './judgement/site-supervisor.js';
 import { findLinks } from './links/find-links.js';
 import { LinkFilter } from './links/link-filter.js';
@@ -98,7 +98,8 @@ export class SiteProcessor implements PageProcessor {
 /** Notes on each link within the site what the judgement of its page needs to know. */
 function annotateLinks(page: Page, ignored: readonly Mark[]): void {
   const { site } = page.getRequest().address.origin;
-  const nofollow = nofollowLinksOf(page);
+  const seeks = page.getRequest().getExtra(SEEK_NOFOLLOW) && page.isHtml();
+  const nofollow = seeks ? page.getHtml().css('a[rel~=nofollow]').linkTargets() : [];
   if (ignored.length === 0 && nofollow.length === 0) return;
   const doubted = new Set(nofollow);
   for (const link of page.getTargetRequests()) {

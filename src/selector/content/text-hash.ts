@@ -4,55 +4,59 @@ import { TapeReader } from '../tree/tape-reader.js';
 import { CELLS, DOCUMENT, END, KIND, KIND_BITS, LABEL, PARENT, START, STRING, type Tape, TEXT } from '../tree/tape.js';
 import { allText } from '../tree/text.js';
 
+const SPACE = 32;
+const SCRATCH_BYTES = 1 << 22;
+
 /** 64 bits, in two lanes that mix differently. It tells pages apart, and is no defence against one made to collide. */
-class TextHasher {
-  isEmpty = true;
-  #low = 0x811c9dc5 | 0;
-  #high = 0x1b873593;
-
-  /** Adds a run of text without the space around it. Its length goes in too, so that "1", "23" is not "12", "3". */
-  add(text: string, from: number, to: number): void {
-    while (from < to && text.charCodeAt(from) <= 32) from++;
-    while (to > from && text.charCodeAt(to - 1) <= 32) to--;
-    if (from === to) return;
-    let low = this.#low ^ (to - from);
-    let high = this.#high;
-    for (let at = from; at < to; at += 2) {
-      const pair = text.charCodeAt(at) | (at + 1 < to ? text.charCodeAt(at + 1) << 16 : 0);
-      low = Math.imul(((low << 13) | (low >>> 19)) ^ pair, 0x9e3779b1);
-      high = Math.imul(((high << 17) | (high >>> 15)) + low, 0x85ebca6b);
-    }
-    this.#low = low;
-    this.#high = high;
-    this.isEmpty = false;
-  }
-
-  toString(): string {
-    return [this.#high, this.#low].map((lane) => (lane >>> 0).toString(16).padStart(8, '0')).join('');
-  }
-}
+const lanes = new Int32Array(2);
+let scratch: Buffer | undefined;
 
 /** A hash of a document's text, or null if it has none. HTML is read from the tape, since making its nodes takes ten times as long. */
 export function textHashOf({ root }: Source): string | null {
-  const hasher = new TextHasher();
-  if (root instanceof RootNode && root.tree instanceof TapeReader) addTexts(root.tree.tape, hasher);
-  else {
-    const text = allText(root);
-    hasher.add(text, 0, text.length);
-  }
-  return hasher.isEmpty ? null : hasher.toString();
+  lanes.fill(0);
+  if (root instanceof RootNode && root.tree instanceof TapeReader) addTape(root.tree.tape);
+  else addString(allText(root));
+  return lanes[0] === 0 && lanes[1] === 0 ? null : Buffer.from(lanes.buffer).toString('hex');
 }
 
-function addTexts(tape: Tape, hasher: TextHasher): void {
+function addTape(tape: Tape): void {
   const { cells, source, strings } = tape;
-  const [script, style] = ['script', 'style'].map((name) => tape.findTag(name)?.number);
+  const script = tape.findTag('script')!.number;
+  const style = tape.findTag('style')!.number;
+  // V8 reads a buffer several times as fast as a string.
+  const bytes =
+    source.length * 2 > SCRATCH_BYTES ? Buffer.alloc(source.length * 2) : (scratch ??= Buffer.alloc(SCRATCH_BYTES));
+  const codes = codesOf(source, bytes);
   for (let at = DOCUMENT; at < cells.length; at += CELLS) {
     const kind = cells[at + LABEL] & KIND;
     if (kind < TEXT) continue;
     const parent = cells[cells[at + PARENT] + LABEL] >> KIND_BITS;
     if (parent === script || parent === style) continue;
-    const start = cells[at + START];
-    if (kind === STRING) hasher.add(strings[start], 0, strings[start].length);
-    else hasher.add(source, start, cells[at + END]);
+    if (kind === STRING) addString(strings[cells[at + START]]);
+    else add(codes, cells[at + START] * 2, cells[at + END] * 2);
   }
+}
+
+function addString(text: string): void {
+  add(codesOf(text, Buffer.allocUnsafe(text.length * 2)), 0, text.length * 2);
+}
+
+function codesOf(text: string, bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.write(text, 'utf16le'));
+}
+
+/** Adds a run of text without the space around it. Its length goes in too, so that "1", "23" is not "12", "3". */
+function add(codes: DataView, from: number, to: number): void {
+  while (from < to && codes.getUint16(from, true) <= SPACE) from += 2;
+  while (to > from && codes.getUint16(to - 2, true) <= SPACE) to -= 2;
+  if (from === to) return;
+  let low = lanes[0] ^ (to - from);
+  let high = lanes[1];
+  for (let at = from; at < to; at += 4) {
+    const pair = at + 2 < to ? codes.getInt32(at, true) : codes.getUint16(at, true);
+    low = Math.imul(((low << 13) | (low >>> 19)) ^ pair, 0x9e3779b1);
+    high = Math.imul(((high << 17) | (high >>> 15)) + pair, 0x85ebca6b);
+  }
+  lanes[0] = low;
+  lanes[1] = high;
 }

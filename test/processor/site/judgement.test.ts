@@ -160,22 +160,13 @@ describe('shapes', () => {
   });
 
   test.each([
-    ['<a rel="ugc nofollow"', 31],
+    ['<a rel="ugc nofollow"', 16],
     ['<a', 50],
-  ])('of noindex pages behind %s links, %i are fetched', async (tag, pages) => {
-    const list = (n: number) =>
-      pageOf(
-        n,
-        range(15).map((i) => `/click/${n + i * 7}`),
-      ).replaceAll('<a', tag);
-    const site = (path: string) =>
-      path === '/'
-        ? pageOf('', ['/a1', '/a2', '/a3', '/a4'])
-        : path.startsWith('/click')
-          ? NOINDEX
-          : list(numberIn(path));
-    const { stats } = await crawl(site, { threads: 1 });
-    expect(stats.skipped.noindex).toBe(pages);
+  ])('of the noindex pages behind %s links, %i are fetched', async (tag, pages) => {
+    const clicks = (n: number) => range(7, n * 7).map((i) => `/click/${i}`);
+    const list = (n: number) => pageOf(n, n > 8 ? [] : [...clicks(n), `/a${n + 1}`]).replaceAll('<a', tag);
+    const site = (path: string) => (path.startsWith('/click') ? NOINDEX : list(numberIn(path) || 0));
+    expect((await crawl(site, { threads: 1 })).stats.skipped.noindex).toBe(pages);
   });
 
   test('a noindex calendar whose months and days lead to each other ends', async () => {

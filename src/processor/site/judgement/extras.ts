@@ -8,3 +8,5 @@ export const LOGIN = 'silkline.login';
 export const IGNORED_MARKS = 'silkline.ignoredMarks';
 /** True if the link had `rel=nofollow`. */
 export const NOFOLLOW_LINK = 'silkline.nofollow';
+/** True once the crawl has met a barren page. Until then no link is tested for `rel=nofollow`, which costs 5% of the speed. */
+export const SEEK_NOFOLLOW = 'silkline.seekNofollow';

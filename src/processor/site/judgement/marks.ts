@@ -1,6 +1,5 @@
 import type { Page } from '../../../core/page.js';
 import type { Request } from '../../../core/request.js';
-import { Html } from '../../../selector/html.js';
 import { LISTED } from '../../sitemap/sitemap-processor.js';
 
 export const MARKS = ['noindex', 'nofollow'] as const;
@@ -27,19 +26,6 @@ export function marksOf(page: Page): Mark[] {
       .split(/[\s,;:]+/),
   );
   return MARKS.filter((mark) => words.includes(mark) || words.includes('none'));
-}
-
-/** The links with `rel=nofollow`. Only the tags that have the word are parsed, since testing every link slows a crawl by 3%. */
-export function nofollowLinksOf(page: Page): string[] {
-  if (!page.isHtml()) return [];
-  const text = page.getRawText();
-  let tags = '';
-  for (let from = 0, at; (at = text.indexOf('nofollow', from)) >= 0;) {
-    const before = text.slice(from, at);
-    from = text.indexOf('>', at) + 1 || text.length;
-    if (before.includes('<')) tags += before.slice(before.lastIndexOf('<')) + text.slice(at, from);
-  }
-  return tags === '' ? [] : new Html(tags, page.getHtml().getBaseUrl()).css('a[rel~=nofollow]').linkTargets();
 }
 
 /** Whether a page is an RSS, Atom or JSON feed, which only repeats other pages. */

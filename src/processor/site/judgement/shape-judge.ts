@@ -15,6 +15,7 @@ const MOST_SHAPES = 2000;
 
 /** Learns which shapes of URL keep giving no row and lead to none, and drops them. Counters are named `<count>:<shape>`. */
 export class ShapeJudge {
+  hasMetBarren = false;
   readonly #records = new Map<string, ShapeRecord>();
   readonly #onTrial = new Map<Request, ShapeRecord>();
   readonly #seen = new RecentLinks();
@@ -98,6 +99,7 @@ export class ShapeJudge {
     record.add('rowless');
     if (targets.some((target) => target?.isKept)) record.add('leads');
     else if (!targets.some((target) => target?.isHopeful ?? true)) {
+      this.hasMetBarren = true;
       record.add('barren');
       if (!isSequel) record.addSource(referrer);
     }

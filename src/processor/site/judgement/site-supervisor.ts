@@ -5,7 +5,7 @@ import type { PageOutcome, Supervisor, SupervisorState } from '../../../core/sup
 import type { Task } from '../../../core/task.js';
 import type { LinkFilter } from '../links/link-filter.js';
 import { hasCredentials, isLogoutUrl } from '../../../core/web/logout.js';
-import { ALL_PAGES, IGNORED_MARKS, LOGIN } from './extras.js';
+import { ALL_PAGES, IGNORED_MARKS, LOGIN, SEEK_NOFOLLOW } from './extras.js';
 import { isStart, type Mark, MARKS } from './marks.js';
 import { ShapeJudge } from './shape-judge.js';
 
@@ -85,6 +85,7 @@ export class SiteSupervisor implements Supervisor {
     const allPages = this.#judge === undefined;
     if (allPages !== this.allPages) request.putExtra(ALL_PAGES, allPages);
     if (this.#hasLogin) request.putExtra(LOGIN, true);
+    if (this.#judge?.hasMetBarren) request.putExtra(SEEK_NOFOLLOW, true);
     if (this.#ignoredMarks.size === 0) return;
     const own = request.getExtra<Mark[] | undefined>(IGNORED_MARKS);
     const marks = MARKS.filter(
