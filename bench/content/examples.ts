@@ -1,6 +1,7 @@
 import { type Layout, totals } from '../../src/selector/content/main/layout.js';
-import { labelOf } from '../../src/selector/content/main/outline.js';
+import type { Outline } from '../../src/selector/content/main/outline.js';
 import { readPage } from '../../src/selector/content/main/read-page.js';
+import { labelOf } from '../../src/selector/content/main/roles.js';
 import { hashOf, namesIn } from '../../src/selector/content/main/words.js';
 import { Source } from '../../src/selector/source.js';
 import { isElement } from '../../src/selector/tree/nodes.js';
@@ -41,23 +42,59 @@ function discountCutText({ blocks, style }: Layout, labels: Float32Array, weight
   for (let i = end + 1; i <= last; i++) if (content[style[i]] > 0) weights[i] *= 0.2;
 }
 
-export function labelPage(sample: Sample): LabelledPage | undefined {
-  const page = readPage(new Source(sample.html(), sample.url));
-  if (page === undefined) return undefined;
-  const { outline, layout } = page;
-  const texts = layout.blocks.map(() => '');
-  const spelled = new Set<unknown>();
-  for (const { node, box, block, isInBlock } of outline.parts) {
-    if (isInBlock) texts[block] += node.data ?? (node.name === 'br' ? ' ' : '');
-    if (!isElement(node) || spelled.has(box.names)) continue;
-    spelled.add(box.names);
-    namesIn(labelOf(node)).forEach(numberOf);
+function tokensByBlock({ blocks, parts }: Outline): number[][] {
+  const texts = blocks.map(() => '');
+  for (const { node, box, block, isInBlock } of parts) {
+    if (isInBlock && box.tag !== 'noscript') texts[block] += node.data ?? (node.name === 'br' ? ' ' : '');
   }
-  const tokens = texts.map((text) => tokensOf(text).map(numberOf));
-  const truth = tokensOf(sample.content).map(numberOf);
+  return texts.map((text) => tokensOf(text).map(numberOf));
+}
+
+function noteNames({ parts }: Outline): void {
+  const elements = new Map(parts.flatMap(({ node, box }) => (isElement(node) ? [[box.names, node] as const] : [])));
+  for (const element of elements.values()) namesIn(labelOf(element)).forEach(numberOf);
+}
+
+function label(sample: Sample, layout: Layout, tokens: number[][], truth: number[]): LabelledPage {
   const scale = Math.max(truth.length, 0.15 * tokens.flat().length, 100);
   const weights = Float32Array.from(tokens, ({ length }) => (truth.length ? Math.min(0.2, (length + 1) / scale) : 0));
   const labels = labelBlocks(tokens, truth);
   discountCutText(layout, labels, weights);
   return { sample, layout, truth, tokens, labels, weights };
+}
+
+/** Empties an article's body after its first `words` words, and labels what is left. */
+function shorten(source: Source, { parts }: Outline, page: LabelledPage, words: number): LabelledPage | undefined {
+  const { sample, tokens, labels, truth } = page;
+  const isContent = (block: number): boolean => labels[block] > 0.8 && tokens[block].length > 5;
+  let count = 0;
+  const from = tokens.findIndex(({ length }, i) => isContent(i) && (count += length) > words) + 1;
+  const to = tokens.findLastIndex((_, i) => isContent(i)) + 1;
+  // A true content that leaves out much of the page's body would now leave out nearly all.
+  const all = tokens.slice(from, to).flat().length;
+  if (
+    from === 0 ||
+    from >= to ||
+    all > truth.length ||
+    page.layout.style.lastIndexOf(page.layout.style[to - 1]) > to + 2
+  )
+    return undefined;
+  for (const { node, block } of parts) if (node.type === 'text' && block >= from && block < to) node.data = '';
+  const short = readPage(source)!;
+  const left = tokens.filter((_, i) => labels[i] > 0.5 && (i < from || i >= to)).flat();
+  return label(sample, short.layout, tokensByBlock(short.outline), left);
+}
+
+/**
+ * The page, unless it has no text. For an article, also a short form: the set's articles are long, and would teach
+ * that whatever holds most of a page's text is its content, though a news item is often shorter than its comments.
+ */
+export function labelPage(sample: Sample, random: () => number): { whole?: LabelledPage; short?: LabelledPage } {
+  const source = new Source(sample.html(), sample.url);
+  const page = readPage(source);
+  if (page === undefined) return {};
+  const { outline, layout } = page;
+  noteNames(outline);
+  const whole = label(sample, layout, tokensByBlock(outline), tokensOf(sample.content).map(numberOf));
+  return { whole, short: sample.kind === 'article' ? shorten(source, outline, whole, 40 + 400 * random()) : undefined };
 }

@@ -2,14 +2,15 @@
 import { writeFileSync } from 'node:fs';
 import { chooseBlocks } from '../../src/selector/content/main/choose.js';
 import { describeContext } from '../../src/selector/content/main/context.js';
+import type { FeatureRows } from '../../src/selector/content/main/feature-rows.js';
 import { describeBlocks } from '../../src/selector/content/main/features.js';
 import { Forest } from '../../src/selector/content/main/forest.js';
 import { blend, chanceOf, WORD_STEP } from '../../src/selector/content/main/model.js';
 import { Network } from '../../src/selector/content/main/network.js';
 import { boost } from './boosting.js';
 import { descend } from './descent.js';
-import { labelPage, spellings } from './examples.js';
-import type { Rows } from './rows.js';
+import { type LabelledPage, labelPage, spellings } from './examples.js';
+import { type Rows, seededRandom } from './rows.js';
 import { vocabularyLearner } from './vocabulary.js';
 import { HELD_OUT, readSamples, summary, wordF1 } from './wcxb.js';
 
@@ -18,23 +19,30 @@ const FOLDS = [1, 2, 3, 4];
 
 const [folder] = process.argv.slice(2);
 if (folder === undefined) throw new Error("Give the path of WCXB's dev folder");
-const pages = readSamples(folder)
+const random = seededRandom();
+const forms = readSamples(folder)
   .filter(({ fifth }) => fifth !== HELD_OUT)
-  .flatMap((sample) => labelPage(sample) ?? []);
+  .map((sample) => labelPage(sample, random));
+const pages = forms.flatMap(({ whole }) => whole ?? []);
 
 // Each stage learns from what the stage before it made of pages that it had not seen, as will be so in use.
 const learnVocabulary = vocabularyLearner(pages);
 const vocabularies = new Map(FOLDS.map((fold) => [fold, learnVocabulary(({ sample }) => sample.fifth !== fold)]));
+
+/** Nearly all the pages are in English. With none of its words known, a page stands in for other languages. */
+function lessonOf(page: LabelledPage, weight: number, isForeign: boolean): LabelledPage & { rows: FeatureRows } {
+  const vocabulary = vocabularies.get(page.sample.fifth)!;
+  return {
+    ...page,
+    weights: page.weights.map((own) => own * weight),
+    rows: describeBlocks(page.layout, isForeign ? { ...vocabulary, words: new Map() } : vocabulary),
+  };
+}
+
 const lessons = [
-  ...pages.map((page) => ({ ...page, rows: describeBlocks(page.layout, vocabularies.get(page.sample.fifth)!) })),
-  // Nearly all the pages are in English. With none of their words known, they stand in for other languages.
-  ...pages
-    .filter((_, i) => i % 3 === 0)
-    .map((page) => ({
-      ...page,
-      weights: page.weights.map((weight) => weight / 2),
-      rows: describeBlocks(page.layout, { ...vocabularies.get(page.sample.fifth)!, words: new Map() }),
-    })),
+  ...pages.map((page) => lessonOf(page, 1, false)),
+  ...pages.filter((_, i) => i % 4 === 0).map((page) => lessonOf(page, 0.5, true)),
+  ...forms.flatMap(({ short }) => short ?? []).map((page, i) => lessonOf(page, 0.8, i % 4 === 0)),
 ];
 
 function rowsWithout(fifth: number): Rows {

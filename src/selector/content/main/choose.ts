@@ -1,14 +1,18 @@
 import { setOf } from '../../tree/names.js';
 import { type Layout, type Span, Sums } from './layout.js';
-import { type Box, Within } from './outline.js';
+import type { Block, Box } from './outline.js';
+import { Within } from './roles.js';
 
+const LISTS = setOf('ul ol dl');
 const GRIDS = setOf('table ul ol dl');
 const ITEMS = setOf('td th caption li dt dd');
 /** The markup of a document's text, as against the bare `<div>` and `<span>` of a site's frame. */
 const TEXT_KINDS =
   Within.paragraph | Within.heading | Within.code | Within.table | Within.item | Within.figure | Within.quote;
 /** Text among kept paragraphs is dropped only below this chance. */
-const HOPELESS = 0.08;
+const HOPELESS = 0.12;
+/** What is marked as the comments on an article is kept only at this chance, where the mark must be misread. */
+const SURE = 0.9;
 
 /** What is kept or dropped as one: a table, a list, a figure, a quotation, or else a single block. */
 interface Unit extends Span {
@@ -61,19 +65,45 @@ function bestThreshold({ blocks }: Layout, chances: Float32Array): number {
   return threshold;
 }
 
-/** Keeps the tables, lists, code and short lines that stand among kept paragraphs, so that a text has no holes. */
-function fillBodies({ blocks, size, wider, isMarked }: Layout, units: Unit[], kept: Uint8Array): void {
+/** By box: whether it is a body of text, which holds kept paragraphs, or a section, list or note of one. */
+function findBodies({ blocks, boxes, size, linkSize, wider }: Layout, kept: Uint8Array): Uint8Array {
   const keptSize = new Sums(blocks, (block, i) => block.size * kept[i]);
-  const bodies = new Set<Box>();
+  const isBody = new Uint8Array(boxes.length);
+  const isMostlyKept = (box: Box): boolean => keptSize.in(box) > 0.4 * (size.in(box) - linkSize.in(box));
   blocks.forEach(({ box }, i) => {
     const body = wider[box.index];
-    if (kept[i] && box.within & Within.paragraph && keptSize.in(body) >= 0.4 * size.in(body)) bodies.add(body);
+    if (kept[i] && box.within & Within.paragraph && isMostlyKept(body)) isBody[body.index] = 1;
   });
-  for (const { box, from, to, chance } of units) {
-    const body = wider[box.index];
-    const isText = blocks[from].box.within & TEXT_KINDS && !(box.within & ~body.within & Within.hidden);
-    if (bodies.has(body) && isText && !isMarked[box.index] && chance >= HOPELESS) kept.fill(1, from, to);
+  for (const box of boxes) {
+    const isPartOfText = (box.own & (TEXT_KINDS | Within.section)) !== 0 || LISTS.has(box.tag);
+    if (isPartOfText && (isBody[wider[box.index].index] || (box.own & Within.section && isMostlyKept(box))))
+      isBody[box.index] = 1;
   }
+  return isBody;
+}
+
+/** Keeps the tables, lists, code and short lines that stand among kept paragraphs, so that a text has no holes. */
+function fillBodies(layout: Layout, units: Unit[], kept: Uint8Array): void {
+  const { blocks, wider, isMarked } = layout;
+  const isBody = findBodies(layout, kept);
+  for (const { box, from, to, chance } of units) {
+    const first = blocks[from];
+    // A line that is one link mostly advertises another page.
+    const isPlug = to === from + 1 && first.linkSize > 0.6 * first.size && chance < 0.3;
+    const isText = (first.box.within & TEXT_KINDS) !== 0 && !isPlug && !isMarked[box.index];
+    // The model has learned from plain text, which has no pictures, to think little of their captions.
+    const isFigure = box.tag === 'figure' && box.images > 0;
+    if (isText && isBody[wider[box.index].index] && (isFigure || chance >= HOPELESS)) kept.fill(1, from, to);
+  }
+}
+
+/** Drops what is hidden, unless the reader can unfold it or a script must be going to show it: there is little else. */
+function dropHidden({ blocks }: Layout, kept: Uint8Array): void {
+  const isHidden = ({ box }: Block): boolean => (box.within & (Within.hidden | Within.panel)) === Within.hidden;
+  const all = new Sums(blocks, (block, i) => block.size * kept[i]).total;
+  const hidden = new Sums(blocks, (block, i) => (isHidden(block) ? block.size * kept[i] : 0)).total;
+  if (hidden > 0.8 * all) return;
+  for (let i = 0; i < blocks.length; i++) if (isHidden(blocks[i])) kept[i] = 0;
 }
 
 /** Keeps the page's headline, and the heading of whatever is kept. */
@@ -87,13 +117,16 @@ function addHeadings({ blocks, levels, headline, isMarked }: Layout, chances: Fl
 /** For each block, 1 if it is main content and 0 if not. */
 export function chooseBlocks(layout: Layout, chances: Float32Array): Uint8Array {
   const units = unitsOf(layout, chances);
-  // Losing content is worse than keeping a little boilerplate, except where the page itself marks it as such.
+  // An article has one body, whose holes are filled below. On other pages a part that is missed stays lost.
   const threshold = bestThreshold(layout, chances);
+  const [unmarked, marked] = [threshold * (layout.summary.isArticle ? 1.1 : 0.87), threshold * 1.3];
   const kept = new Uint8Array(chances.length);
   for (const { box, from, to, chance } of units) {
-    if (chance >= threshold * (layout.isMarked[box.index] ? 1.3 : 0.9)) kept.fill(1, from, to);
+    const least = !layout.isMarked[box.index] ? unmarked : box.within & Within.comments ? SURE : marked;
+    if (chance >= least) kept.fill(1, from, to);
   }
   fillBodies(layout, units, kept);
+  dropHidden(layout, kept);
   addHeadings(layout, chances, kept);
   return kept.includes(1) ? kept : kept.fill(1);
 }

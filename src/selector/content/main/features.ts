@@ -1,7 +1,10 @@
 // Any change to what is measured here, in context.ts or in layout.ts needs new weights: see bench/content/train.ts.
 import { FeatureRows } from './feature-rows.js';
 import { indexOfGreatest, type Layout, overlap, type Span, Sums, totals } from './layout.js';
-import { type Box, Within } from './outline.js';
+import type { Block, Box } from './outline.js';
+import { Within } from './roles.js';
+
+const NOT_BODY = Within.header | Within.heading | Within.figure | Within.hidden | Within.comments;
 
 type WordWeights = ReadonlyMap<number, number>;
 
@@ -52,7 +55,7 @@ function describeText({ blocks, levels, wording, isMarked }: Layout, rows: Featu
     rows.share(block.capitals, words.length);
     rows.flag(block.endsInStop);
     rows.level(8 * levels[i]);
-    for (let kind = 1; kind <= Within.jump; kind *= 2) rows.flag((box.within & kind) !== 0);
+    for (let kind = 1; kind <= Within.panel; kind *= 2) rows.flag((box.within & kind) !== 0);
     rows.flag(isMarked[box.index]);
     rows.flag(wording[i] < wordingsSeen);
     wordingsSeen = Math.max(wordingsSeen, wording[i] + 1);
@@ -121,6 +124,29 @@ function describeLikeness(layout: Layout, rows: FeatureRows): void {
   });
 }
 
+/** How each block stands to the first paragraph after the headline: an article goes on as it opens. */
+function describeOpening(layout: Layout, rows: FeatureRows): void {
+  const { blocks, style, prose, isMarked, headline } = layout;
+  const isRunningText = ({ size, linkSize, stops, box }: Block): boolean =>
+    size - linkSize > 100 && stops > 0 && !isMarked[box.index] && !(box.within & NOT_BODY);
+  const opening = blocks.findIndex((block, i) => i > headline && isRunningText(block));
+  const shared = layout.sharedWith(opening);
+  const body = opening < 0 ? undefined : layout.wider[blocks[opening].box.index];
+  const running = new Sums(blocks, (block, i) => (i > headline && isRunningText(block) ? block.size : 0));
+  const firstComment = blocks.findIndex(
+    ({ box, size }, i) => i > headline && size > 50 && box.within & Within.comments,
+  );
+  const beforeComments = firstComment < 0 ? 0 : prose.in({ from: Math.max(headline, 0), to: firstComment });
+  rows.addColumns((i) => {
+    const { box } = blocks[i];
+    rows.flag(style[i] === style[opening]);
+    rows.level(body === undefined ? 0 : 32 + 6 * (shared[box.index].depth - body.depth));
+    rows.level(4 * (box.depth - shared[box.index].depth));
+    rows.amount(running.before(i) / 4);
+    rows.amount(firstComment < 0 || i < firstComment ? 0 : 1 + beforeComments / 4);
+  });
+}
+
 /** The blocks that are styled as each one is. */
 function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void {
   const counts = totals(style, () => 1);
@@ -182,6 +208,9 @@ function describeSurroundings(layout: Layout, weights: WordWeights, rows: Featur
     rows.score(wordScores[sections[i].from]);
     rows.score(wordScores[first.from]);
     rows.score(wordScores[region.from]);
+    // A teaser opens with a link.
+    rows.share(blocks[first.from].linkSize, blocks[first.from].size);
+    rows.share(blocks[sections[i].from].linkSize, blocks[sections[i].from].size);
     // The vocabulary is English. This tells the model when the word scores mean nothing.
     rows.flag(2 * knownSize > size.total);
   });
@@ -197,7 +226,10 @@ function describePage(layout: Layout, kinds: Vocabulary['kinds'], rows: FeatureR
     rows.share(prose.total, size.total);
     rows.share(mainSize, size.total);
     for (const score of kindScores) rows.score(score);
-    for (const isOfKind of summary.kinds) rows.flag(isOfKind);
+    rows.flag(summary.isDiscussion);
+    rows.flag(summary.isList);
+    rows.flag(summary.isProduct);
+    rows.flag(summary.isArticle);
   });
 }
 
@@ -208,6 +240,7 @@ export function describeBlocks(layout: Layout, { names, words, kinds }: Vocabula
   describeNames(layout, names, rows);
   describePlace(layout, rows);
   describeLikeness(layout, rows);
+  describeOpening(layout, rows);
   describeStyle(layout, rows);
   describeSurroundings(layout, words, rows);
   describePage(layout, kinds, rows);

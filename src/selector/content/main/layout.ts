@@ -1,4 +1,5 @@
-import { type Block, type Box, type Outline, Within } from './outline.js';
+import type { Block, Box, Outline } from './outline.js';
+import { Within } from './roles.js';
 import { hashOf } from './words.js';
 
 /** Words in class names and ids that are used for little but boilerplate. */
@@ -6,7 +7,7 @@ const BOILERPLATE_NAMES = new Set(
   `ad ads advert advertisement adsbygoogle breadcrumb breadcrumbs catlinks consent cookie cookies copyright disqus foot
   footer gdpr jump menu modal nav navbar navbox navfooter navheader navigation newsletter noprint outbrain pager pagination popup
   printfooter promo recommended related respond share sharedaddy sharing sidebar skip social sponsored subscribe taboola
-  toc toolbar`
+  toc toolbar trending popular recirc ticker byline`
     .split(/\s+/)
     .map(hashOf),
 );
@@ -58,8 +59,10 @@ export interface Summary {
   /** The words of each. */
   readonly title: ReadonlySet<number>;
   readonly description: ReadonlySet<number>;
-  /** Whether it declares itself to be of each of a few kinds, such as a product. */
-  readonly kinds: readonly boolean[];
+  readonly isDiscussion: boolean;
+  readonly isList: boolean;
+  readonly isProduct: boolean;
+  readonly isArticle: boolean;
 }
 
 /** Numbers the distinct keys from 0, in the order in which they come. */
@@ -156,8 +159,10 @@ export class Layout {
       this.sections.push(section);
     });
     this.headline = this.#findHeadline();
-    for (const box of boxes)
-      this.isMarked.push(box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box)));
+    const hasMain = this.headline >= 0 && (blocks[this.headline].box.within & Within.main) !== 0;
+    for (const box of boxes) {
+      this.isMarked.push(box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)));
+    }
     this.freeProse = new Sums(blocks, (block) => (this.isMarked[block.box.index] ? 0 : proseSize(block)));
     this.sharedWithHeadline = this.sharedWith(this.headline);
   }
@@ -171,11 +176,22 @@ export class Layout {
   }
 
   /** A mark on what holds the headline or most of the prose, such as `has-sidebar`, is not meant of all that. */
-  #hasMark(box: Box): boolean {
+  #hasMark(box: Box, hasMain: boolean): boolean {
     if (holds(box, this.headline)) return false;
     if (box.own & BOILERPLATE_KINDS) return true;
+    if (box.own & Within.comments && !(box.within & Within.code) && this.#followsArticle(box)) return true;
     const isNamed = (box.own & Within.form) !== 0 || box.names.some((name) => BOILERPLATE_NAMES.has(name));
-    return isNamed && !(box.within & (Within.heading | Within.code)) && 2 * this.prose.in(box) <= this.prose.total;
+    if (!isNamed || box.within & (Within.heading | Within.code)) return false;
+    return (hasMain && !(box.within & Within.main)) || 2 * this.prose.in(box) <= this.prose.total;
+  }
+
+  /** In a discussion, and under a bare link, the comments are the content. */
+  #followsArticle({ from }: Box): boolean {
+    const { isArticle, isDiscussion } = this.summary;
+    const isInArticle = this.headline >= 0 && (this.blocks[this.headline].box.within & Within.article) !== 0;
+    return (
+      (isArticle || isInArticle) && !isDiscussion && this.prose.in({ from: Math.max(0, this.headline), to: from }) > 200
+    );
   }
 
   #findHeadline(): number {
@@ -188,7 +204,7 @@ export class Layout {
       const likeness = share * Math.min(1, (share * block.words.length) / (this.summary.title.size || 1));
       const isAside = block.box.within & (BOILERPLATE_KINDS | Within.hidden);
       const score =
-        likeness + (level === 1 ? 1 : level > 0 ? 0.3 : 0) - (isAside ? 0.4 : 0) - (block.linkSize ? 0.2 : 0);
+        likeness + (level === 1 ? 0.8 : level > 0 ? 0.4 : 0) - (isAside ? 0.4 : 0) - (block.linkSize ? 0.3 : 0);
       if (score > best) [headline, best] = [i, score];
     });
     return headline;

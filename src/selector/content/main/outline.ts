@@ -1,7 +1,12 @@
+import { SilklineError } from '../../../base/errors.js';
 import { setOf } from '../../tree/names.js';
-import { attributeOf, childNodes, type Element, isElement, type Node } from '../../tree/nodes.js';
+import { type Element, isElement, type Node } from '../../tree/nodes.js';
 import { walk } from '../../tree/walk.js';
+import { isClutter, kindsOf, labelOf, Within } from './roles.js';
 import { hashOf, namesIn, TextMeasures } from './words.js';
+
+/** The most elements and texts that are judged. Each takes up to a kilobyte meanwhile. */
+const MAX_PARTS = 400_000;
 
 const UNREAD = setOf(`head title meta link base script style template svg canvas select datalist textarea
   noembed noframes`);
@@ -11,56 +16,6 @@ const BLOCK_TAGS = setOf(`address article aside blockquote body button caption c
 /** The text in these is shown only by a browser that cannot show the element itself. */
 const EMBEDS = setOf('iframe video audio');
 const CONTROLS = setOf('input select textarea button');
-const ASIDE_CLASS = /edit-?section|headerlink|(?:jump|skip)-?link|sr-only|visually-?hidden|screen-?reader/i;
-const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
-const PERMALINK_SIGN = /^\s*(?:[¶#§\u200B]|🔗)\s*$/u;
-const NAMING_ATTRIBUTES = ['id', 'role', 'itemprop', 'data-testid'];
-
-/** The kinds of element that a box may be or lie in, each as a bit. */
-export const Within = {
-  main: 1,
-  article: 2,
-  navigation: 4,
-  header: 8,
-  footer: 16,
-  aside: 32,
-  form: 64,
-  button: 128,
-  item: 256,
-  table: 512,
-  figure: 1024,
-  code: 2048,
-  heading: 4096,
-  paragraph: 8192,
-  emphasis: 16_384,
-  quote: 32_768,
-  hidden: 65_536,
-  link: 131_072,
-  /** A link to a place in the same page. */
-  jump: 262_144,
-} as const;
-
-/** By tag name and by ARIA role. */
-const KINDS = new Map(
-  Object.entries({
-    main: Within.main,
-    article: Within.article,
-    'nav navigation menu menubar search': Within.navigation,
-    'header banner': Within.header,
-    'footer contentinfo': Within.footer,
-    'aside complementary dialog alertdialog': Within.aside,
-    form: Within.form,
-    'button label': Within.button,
-    'li dd dt': Within.item,
-    table: Within.table,
-    figure: Within.figure,
-    'pre code': Within.code,
-    'h1 h2 h3 h4 h5 h6 summary': Within.heading,
-    p: Within.paragraph,
-    'em i small': Within.emphasis,
-    blockquote: Within.quote,
-  }).flatMap(([names, kind]) => names.split(' ').map((name) => [name, kind] as const)),
-);
 
 /** An element, and the blocks that have text in it. */
 export class Box {
@@ -120,33 +75,6 @@ export interface Outline {
   readonly parts: Part[];
 }
 
-/** All that the page's author calls an element. */
-export function labelOf(element: Element): string {
-  let label = `${element.name} ${attributeOf(element, 'class') ?? ''}`;
-  for (const attribute of NAMING_ATTRIBUTES) {
-    const value = attributeOf(element, attribute);
-    if (value !== undefined) label += ` ${value}`;
-  }
-  return label;
-}
-
-function kindsOf(element: Element): number {
-  const kinds = (KINDS.get(element.name) ?? 0) | (KINDS.get(attributeOf(element, 'role') ?? '') ?? 0);
-  const isHidden =
-    attributeOf(element, 'hidden') !== undefined || HIDING_STYLE.test(attributeOf(element, 'style') ?? '');
-  const href = element.name === 'a' ? attributeOf(element, 'href') : undefined;
-  const link = href === undefined ? 0 : Within.link | (href.startsWith('#') ? Within.jump : 0);
-  return kinds | link | (isHidden ? Within.hidden : 0);
-}
-
-/** Whether an element within a line is no part of the line: an edit link, a permalink sign, a screen reader's cue. */
-function isAside(element: Element, label: string, kinds: number): boolean {
-  if (element.name !== 'a' && element.name !== 'span') return false;
-  if (kinds & Within.hidden || ASIDE_CLASS.test(label)) return true;
-  const children = childNodes(element);
-  return (kinds & Within.jump) !== 0 && children.length === 1 && PERMALINK_SIGN.test(children[0].data ?? '');
-}
-
 /** A `<noscript>` after a picture that loads lazily has its true address. */
 function followsImage({ prev }: Element): boolean {
   return (prev?.type === 'text' ? prev.prev : prev)?.name === 'img';
@@ -188,8 +116,8 @@ class OutlineBuilder implements Outline {
     if (UNREAD.has(name) || (this.#openPres > 0 && name === 'button')) return false;
     if (name === 'noscript' && !followsImage(element)) return false;
     const label = labelOf(element);
-    const kinds = kindsOf(element);
-    if (isAside(element, label, kinds)) return false;
+    const kinds = kindsOf(element, label);
+    if (isClutter(element, label, kinds)) return false;
     const box = (this.#box = new Box(name, this.boxes.length, parent, kinds));
     box.names = this.#namesIn(label);
     if (name === 'img') box.images = 1;
@@ -230,11 +158,15 @@ class OutlineBuilder implements Outline {
 }
 
 /** Lists what a reader may see within `root`, and cuts its text into blocks. */
-export function outlineOf(root: Element): Outline {
+export function outlineOf(root: Element, url: string | undefined): Outline {
   const builder = new OutlineBuilder();
   walk(
     root,
-    (node) => builder.enter(node),
+    (node) => {
+      if (builder.parts.length < MAX_PARTS) return builder.enter(node);
+      const fault = `it has more than ${MAX_PARTS} elements and texts; select the content with css() instead`;
+      throw new SilklineError('TOO_LARGE', `Cannot find the main content of ${url ?? 'the document'}: ${fault}`);
+    },
     (node) => builder.leave(node),
   );
   return builder;

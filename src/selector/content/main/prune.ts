@@ -1,6 +1,7 @@
 import { setOf } from '../../tree/names.js';
 import { copyElement, DataNode, type Element, isElement, type Node } from '../../tree/nodes.js';
-import { type Box, type Outline, type Part, Within } from './outline.js';
+import type { Box, Outline, Part } from './outline.js';
+import { Within } from './roles.js';
 
 /** Without these a table's values would slide from under their headings. */
 const TABLE_PARTS = setOf('tr td th');

@@ -2,7 +2,7 @@ import { Source } from '../../source.js';
 import type { Node } from '../../tree/nodes.js';
 import { textContent } from '../../tree/text.js';
 import { findElements } from '../../tree/walk.js';
-import { Declared } from '../metadata/declared.js';
+import { Declared, titleTagOf } from '../metadata/declared.js';
 import { elementsNamed } from '../structured-data.js';
 import { Layout, type Summary } from './layout.js';
 import { type Outline, outlineOf } from './outline.js';
@@ -12,12 +12,10 @@ import { TextMeasures } from './words.js';
 const SPARSE = 1000;
 /** A `<noscript>` with less text than this only asks for scripts to be turned on. */
 const NOTICE = 250;
-/** Types of schema.org and of OpenGraph. */
-const KINDS = [/Discussion|QAPage/, /Collection|ItemList|group/, /product/i, /Article|BlogPosting/];
 
-function outlineOfDocument(root: Node): Outline | undefined {
+function outlineOfDocument({ root, baseUrl }: Source): Outline | undefined {
   const [element] = findElements(root, () => true, 1);
-  return element && outlineOf(element);
+  return element && outlineOf(element, baseUrl);
 }
 
 function sizeOf(outline: Outline | undefined): number {
@@ -26,11 +24,11 @@ function sizeOf(outline: Outline | undefined): number {
 
 /** The outline of the page or, if its text is nearly all in `<noscript>`, of that. */
 function visibleOutline(source: Source): Outline | undefined {
-  const outline = outlineOfDocument(source.root);
+  const outline = outlineOfDocument(source);
   const size = sizeOf(outline);
   const fallback = size < SPARSE ? elementsNamed(source.root, 'noscript').map(textContent).join('') : '';
   if (fallback.length < NOTICE) return outline;
-  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source).root);
+  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source));
   return sizeOf(unscripted) > Math.max(NOTICE, 2 * size) ? unscripted : outline;
 }
 
@@ -39,15 +37,17 @@ function wordsOf(text = ''): Set<number> {
 }
 
 function summaryOf(root: Node): Summary {
-  const [title] = elementsNamed(root, 'title');
   const declared = new Declared(root);
   const types = [...declared.types, ...declared.metas('og:type')].join();
   return {
-    title: wordsOf(title && textContent(title)),
+    title: wordsOf(titleTagOf(root)),
     description: wordsOf(
       [...declared.metas('description', 'og:description'), ...declared.property('description')].join(),
     ),
-    kinds: KINDS.map((kind) => kind.test(types)),
+    isDiscussion: /Discussion|QAPage/.test(types),
+    isList: /Collection|ItemList|group/.test(types),
+    isProduct: /product/i.test(types),
+    isArticle: /article|BlogPosting/i.test(types),
   };
 }
 

@@ -4,112 +4,113 @@ import type { Weights } from './model.js';
 
 export const WEIGHTS: Weights = {
   names: `
--26 footer -18 aside modal -16 related -15 disclaimer nav popup -14 menu -13 author dropdown fields form sections -12
-button comments figcaption navigation -11 collections consent filter signature -10 complementary depth language legal
-meta subnav third -9 bio buttons cookie cta figure header invisible odd posts sans th trending -8 archive btn carousel
-cart dl floating shipping social specs teaser time -7 alert breadcrumb card controls dialog email fw input mobile
-notice on rating review scroller sec signup sr us watch -6 actions back bar breadcrumbs checkbox code contentinfo date
-expand expandable flow link links mega newsletter options profile scrollbar search status -5 badge banner caption
-disabled even faqs hidden hover js latest ms publish question recent slide subscribe textwidget title topics uppercase
--4 absolute address border bottom comment contact copy copyright eb fade fc fixed info login logo media navbar nowrap
-pagination reviews show shrink sidebar static value widget -3 align by clearfix contents expanded font grow horizontal
-item label light list one pointer promo sticky submenu tablet tags top -2 between current custom fluid gap hero image
-inline mode object pt small span stretch with wrapper xs -1 div inner li sm 1 padding section ul 2 bc category css
-details grid no ol text wp 3 body cc desc description img pb standard tr transparent 4 and column height hentry last
-level main medium pl post reverse rich single 5 article ba centered content features fl fullwidth middle overflow
-overview parent 6 brand disc document entry field pad phone result spacing start weight xl 7 html name node number
-under 8 neutral prose quick richtext 9 animation cos headings 10 long markdown master
+-26 footer -19 modal -18 aside -16 nav -15 disclaimer popup related -14 comments sections -13 author dropdown fields
+menu navigation -12 button figcaption signature subnav -11 complementary consent filter form sans -10 bio buttons
+collections header third -9 cart cookie cta depth floating invisible legal meta posts shipping social th -8 archive
+breadcrumb btn carousel controls dialog dl figure language odd on scrollbar sec specs sr teaser time trending -7 alert
+below breadcrumbs contentinfo mobile newsletter notice options scale scroller -6 actions additional bar byline card
+checkbox code disabled email even expand expandable fa flow job links mega overlay profile rating recent signup status
+ui us watch -5 ajax articles back badge caption date hidden hover input js latest ms non pagination publish review
+subscribe textwidget title -4 address banner border bottom comment contact copy copyright eb ee fade fixed grow info
+label link login logo navbar nowrap reviews search show sidebar slide static underline uppercase widget -3 af by
+clearfix contents current expanded fluid horizontal item light list mode object tablet top -2 align between custom
+font gap image promo pt rounded small span tags to toc wrapper xs -1 div inner li 1 full text ul 2 details first grid
+ml ol pb section 3 bc body category cc desc description no reverse standard tr wp 4 base cb centered column height
+large last level main parent pl single start transparent 5 article ba content hentry middle node overflow overview
+post rich whitespace xl 6 enabled entry features field fl name pad spacing 7 document formatted fullwidth neutral
+number phone quick under weight 8 animation disc html long richtext 9 cos markdown 10 headings master prose
 `,
   words: `
--58 cookies -45 purposes -38 subscribe -37 sign -36 consent -35 cart -34 terms -33 advertising guides reply -32
-newsletter -29 privacy -28 cookie please rights -27 skip -26 careers -25 accessories payment share us -24 policy
-shipping websites -23 partners -22 advice blog posts -21 account information notice -20 latest news -19 email jobs
-resources -18 products reserved -17 device shop store -16 love may me -15 order website -14 guide read view -13
-contact log search -12 add been content our very -11 i -10 all any 11 for or real 12 the to 13 are full most offers
-one through 14 these time way with 15 both need social ve were 16 and down offer still their where 17 learning over
-set 18 directly should two users 19 avoid between common if like likely long many platforms system 20 across companies
-focus has key yourself 21 before don easy every maintain said without 22 average but etc potential simple some uses 23
-allows also complex include ll needs provides strong tasks 24 basic each includes instead its significant while 25
-analysis during important run various 26 consider cost following into step that 27 monitor once when 28 making per 29
-example multiple 30 than 32 can often
+-61 cookies -46 purposes -42 sign -38 subscribe terms -37 advertising -36 reply -35 agree -33 consent newsletter -32
+cart guides please skip -28 account privacy rights -26 cookie information -25 accessories blog careers share us -23
+policy websites -22 latest partners shipping -21 email posts -20 continue device log me -19 explore news store -18
+reserved shop -17 may order -16 contact -15 any been read very -14 events resources view -13 search -12 our products
+think -11 add all guide services -10 back get 8 an were 10 in social through to ve 11 offers over the time 12 from
+full 13 available for including or they 14 offer place with 15 let then two which 16 both directly long must 17 and
+between has need 18 because different if many most their 19 before companies don during especially like makes overall
+system there yourself 20 avoid its set 21 across but each every platforms some various 22 average basic easy key
+multiple needs said when without 23 also ideal ll maintain potential wide 24 allows focus goals run should 25 example
+into likely provides step that 26 include includes making once 27 following instead tasks 28 while 29 can cost
+important than 30 per 32 often
 `,
   kinds: [
     `
--17 the -10 blog -6 center content grid -5 button field section -4 body html li strong ul -3 footer main -2 header nav
-5 js 6 element 7 message 9 post 10 time 11 comment 13 blockquote 16 user
+-10 blog -6 article content grid -5 center items strong -4 body button html li section ul -3 main -2 footer header nav
+title 5 js 7 element 9 post 10 comment time 13 blockquote 18 user
 `,
     `
--13 postid -12 blockquote -8 share -5 auto related strong -4 article author em -3 meta post template -2 date li single
-time width -1 contact menu ul 1 section 5 center 12 pagination
+-11 postid -10 blockquote -9 share -8 quote -7 related -6 strong -5 auto template -4 article author em single -3 menu
+meta -2 date li post ul -1 section time 2 bg 3 center 6 close 10 pagination 13 price
 `,
     `
--12 price -8 element message product -6 home wrap -4 bg -2 time -1 content menu 2 btn date figure share 3 author 4 em
-standard 5 single strong 8 the 9 article blog 12 figcaption postid 13 toc
+-17 price -8 message -7 element -6 wrap -5 home -4 current -3 bg -2 time -1 content 2 author btn figure 3 date share
+standard 4 em 5 single strong 6 pre 9 article blog 12 figcaption 13 postid toc
 `,
     `
--8 author -6 article blog -5 body html -4 category div -3 em -2 li list main span strong ul -1 container dropdown
-footer item link time 14 product reviews 16 add
+-8 author -7 blog -6 article hero -5 body html -4 category div -3 em -2 li main span ul -1 container footer list
+strong 16 product 17 add
 `,
   ],
   forest: `
-RQAaADIN/+n/D//VMgZCFv/3YQv/Df/0VzYlN3IY/xb/+P/zPzYsM/8o/wb//UUAGgAyDf/t/w7/3GcEMQb/Ak42JTb/Gf8CJjT/JP/+MhA+BCQt/wr/9/
-/q/xNCFwcAYyQnLP/z/9//9hwb/+wzEf/0/wgjPBwX/+s+BCcF//YmMf8c/wr/+f/qQhUHAEEPMgr/7/8L/+MyAv/uKQr/Ef/7IzwyEykUMgH/+v8P//n/
-GzIb/+f/EB4ZHgj/4kUE/+3//kwGTgH//TEI/whxGiU0/xP/9v8bMQv/83EWbCP/B//t/wkeFxoAcBP/52cK/wn/9//kMgJHFP/z/wIyGiQuJBv/9f8UcS
-X//v8NVBj/G//1TgEnK//9Zgr/5//xZgkEDiwq/wshM1cl//X/Dv/v//VkAnEb/wT/GGYQ/wf/9h0ZHQv/53AV/+4nKf8G//cyECI0PgRKBTQP/xD////6
-//3/9iY6EgD/F//0//NFAG0B/wtkD0ED//f/60sR//P/CDISUglDH//vGwD/Cf/4//s/NlY9/xX/8//tHxUaAP/2/+kyHGcSJCD/8CM4JDcCGUkU/w//Af
-/8/+8yBv/0/wktNv8F//b/Fx8VHw7/6i0i/wf/9DEIRQH/8v8CZwJWPWQkAhT/FP/5//n/7ScrcQr/8/8S//4fEgcA/+n/9jIcHxsnLjIE//7/EgYAHBz/
-8P/7/wccHf/6ITQxBP/+/xD//f8VGgAeHnATbSBmDP/4/wj/8HIgTDtmCf8E/xH/+20K/wb/6kwLNj3/D/8B//3/7R8SBwD/7P/5MhojNiQg/+8kLjIB/w
-FeLP8P//xyHf8E//YlMP8I//ICKf8T//IcHBMAHBf/7mwZ/wv/9v8GVx5UCf/4dQD/Bf/1TAcxCP8CVA5sMv8R//n/+//+GgBBCSMjQChTCAAN/w7/+P8A
-////ASUwSxE4Ef/1/wT/C//2JzIAAP/3/w7/7B0LJzX/+v/sIjdcCD8qWA0nBf/3VTv/D/8A/wJvBy0k/wr/9v8FPSX/+/8H//ceD20D/wf/8BQAMQb/9U
-QrIjc+BP8J////+E48/+r/ACIe/w0xDf/4SxD/C//6JCD/7iQsMgxtDf8Q/wH/Eh4CbQH/C//uZgsPAC03/wFlAf/8/+7/AhsA/wX/+RoAJTRMOxQA/wIh
-Nf8M//v/+h8dUgkmNmYS//v/Cv/u//D/CgcA/+8UAP/5/xAkIP/vJC4xBjom//f/BzABXyP/B//1Mgb/Bf8QchwmOUsaHxT/+f8C/xT/7v/zHxcnM/8AHw
-7/7//5ITYFAEcc/wL/8kQjIh3/B//8WAD/+DEc/xD/9S01/wr/8iAiTwD/A2wN/wf/8jIdbRD/ByAoQQAzHf8IMAP/7v8DbBf/Df/5/wM/Nf8R//gmHf/v
-IyMwAv//FAByHG4c/wv/AP/6GwD/Dv/8aSdcAE8J/wX/+WAs//b/B/8EJCD/8j80IChUCiQsVQP/Cf//cBT/9y8L//r/BnAeMxP/+v8HDQD/Ef/5/wn/8w
-kAJTAiAlsm//r/Df8GZgluOlgG//z/7v8FWAEzGv8D//MnPP8IXgX/Bv/0//AbAD0b//UJADIcSxJhDFwdWi1WK/8M/wNPAP/z/wL/9f/7/wz/C//zSxr/
-9/8PPzRIH//2HQZbC//z/wdlESU6Xxv//F4zWwz/CB0f/wf/+f/7//NwIP/4/wj/8yQg//MlMG4U/wknF//4XQb/Af8OcR1TAv/8/+9kCGEIYBX/Cv/5Ii
-3/B//0//ZsHzMR//4xCv8Cchz/F//9YSd1AHIDHxz/9v8EDwD/AB4T//r/DSQu/wL/8v/0LSVtH/8L//xjHv/zEwA0DTQBOCEOAP8B//T/9v8GcCD/9v8G
-IzwdI/8P//7/+iYY//IhNW0gVRMxBP/9Zhv/Cf/2/wBkCHUAbS4eE//5/wj/+P/0//VLDP/1/wMFAHIC//UGACcjJxdAAf8H//j/CUUPICg5Ef8A//X/B/
-/x/wUhNUUW/wL/Cv/5HxxtAf8MHghbD//z/wNLBmAxOiv/9/8B/wj/AUoBWwxtLv8L//tbEf/z/wb/+GwfSxIqADEUZQL/Bf/6//L/CnIa/xf//QQKbDEy
-HmUcbi3/Bf/+//j/DP/2//wgIGAF//P/BFY8Hx1mCSMqMAL/+v8D//k/NBsASSf/Bv/5//3/9lwP/wn/+P/zBggxBmAK//f/ACcr/wUnMSQr/wX/9AcAWw
-D/8v8DWwb/CCc0/wf/+QYY/wr//DIsLRdtJf8J//g/KGUCQQBQGv8N//xBPf/+cA7/+v8R//xvJDIZ//v/8P8I/w1pGv/1bAr/DD0iICH/90EAUSb/CP/+
-QTlGOSkQ//v/Av/2bwb//f8MbCL/Cv8BcBsEEC4M//7/Bf/6SwlZFGQV//j/Bv8IbhU/L3Ac//z/E//8bhf/92EA//r/CSYc//UbAD8naBr/928Q/wX//i
-kSNAD/9x0h//z/B28P////CxAAAQz/+P8G/wl1AF0GSxQqBSsN//r/AmEI/wVYMv/5/wlDJP8Q//z/BSQu/wFvAyAk//X/Bv/wcBNqMG0gbCT//P8EcAn/
-/f/0/wpkETsO//txEf/8JjlYDf8L////92wo/wv//AYIORlKOlQJDwBSH1IGVyH/+v8D//j/CFUD/wz//kIW/wkeFP/2/wP/9f/7/wYyHic0QANkOyIs/w
-n////3HBr/+P8BZQIhN/8B//UgKP/2/wRxGv/8DwD/Dv/8cBRuMm4wKwhOHP/1/wH/Av/w/wJnCkQr/whyEf8G//BuHDAD/wz//VgO//b/AgwASxMqAEUB
-XABaIP/+/wj//CkU//j/Am8kWidVBP8J/wBZGf/7/wL/C/8H//YyHhMADwAtNTID//5xBf/4/wlQGm8l//3/Cf/2bxAjAf/6/wgdGv/0/wP/BP8IVTo3Gv
-/4Jhj/910GHBxFA/8A//RXNv/+ITYcIP8I//7/+x4W/w0fGv/9/wf/+jIeAAgiAv/7EABwHD4IRghlHP8E//cyE//+//D/9XUA/wf//UwA//z/EP/6/wgi
-FyIBJif/+f8GRQBSJ/8K//xlEP8D//ovAVwF/wn//EE9YRT//v/3cSj/Df/6cgJnEf/5/wJyHFU8dgAlNv8F//4kMP/4/wY/GP8I//glLh4d//3/Ch4k//
-P/BmwG/woQADEbMBI7D//9EwAcGk4H/wD/9ic4chP/B//+//7/B//3//YpGP8L//sbAF4gORU2Gz8lbS7/Bv/1bRL/B//9cSNOK/8G//n/9gAA//f/A/8I
-Awj/+P8CAgEkI//2WwwPAGED/wL/+14b/wn//f/7cBQpFjER//v/Av8FWxRvE/8D//j/CmUkPR//+yIebwL/AGYPbxv/Cv/+cRv/+P8EbjFfJv8BJxD/CP
-/3Ugj/Bv/8//o/NDERAgEGAP/7/wJyBf/8YQFxDP/0/wH/BSkYRgAlN/8Q////Av/7QDz/9P8EVTw6G//4Jjk5E2EBWwtOPP/+/wj/+kQh/wH/CGE4//tV
-Af/7UhD/Cv/+//j/+2oW//YqBQEGQBUxBv/6VyJiDP8IJyn/Av/7ITb/Bv/7JCz/AGUL//L/A/8D/wJsH14qXAhEK0Mf//3/Df/4cRT/CP/5//xmC//9Zh
-BwD//+Xir/DP/6XBb/+/8L
+HxkzAB8Q/9VHAXUT/wX/2//y/xo5BU0KOQH/8/8L/+VNPSgwSAr/J/8S/wX/6kwAIBX/23UP/wn/6TkHNBpIClMK/wL/7f/qIBj/9f8XUzw0Gi40/xj/8/
+8l//MhGSEUaib/3yU1//j/4yU2FAD/9f8O/+ZOFm0KNBr/7P8NUzH/EP/xSyH/CP8dTAAHAP/idRr/AP/qHhxtDP/u/wJVIVsGJSH/B//t/w4mIP/yUwdA
+Mv8c//f/BUwAKTUvGP8DUhH/6v/8/+U5CEEnOQIGCP/u/wb/Af8IXi1zPP8J//ADCP8a//UcADQaOAb/7x0AJS4gD//8/w84DU0E/wP/7h8d//z/Ef/vOy
+o4BP8C/xr/9f/lIBdVAP/oOAb/6x4X//P/AlYLOAT/90UEJi3/FyAe/wH/Ef/9PxtSD//v/wP/CSAcZwAHAP/n//MgC//tOR7//P8TBQA4CP/1PTr/Cf/4
+OQpIDf8M//ldPf8X//UhFmcAKR///P/oBAv/Av/yOQwgIGcL//f/AzsZUwT/Ev8B//YoMwIT/xT/9//3IRchDv/pTyd6G//7/+7/ADkMJDAmIP/ubgz/C/
+/9//NVHVsJ//r/DyY0/xX/9VUABwD/638APxH/9TYcUzr/HP/5//v/7h4cfwD//f/wcStCDv/7BwD/AP8M/xMhFAcA/+ttCf/y/wQ0Gm0JeiZiKv/7/xH/
+7VwueyL/CP/x//U4BP/+Oy3/E///MwAiInka/+tNAP8F//MlOiQCdQ//DP/xawZTAv8O/wEkIf8F//V1F/8U/+3/ERwAORIkJCYi//VTO/8J//1rAGMB/w
+X/9//0Jiv/Ezkn/wT/FCkjOQT/9/8N/+wcADMAUhIlLwUABggPAP/2/wX/CP8H//c2Gv8Y/wEUAP/8/xJ1Fv8BKjj////rIRJVBf/uOAb/8v8JOAhPKf/2
+/wI0GnYNOBv/D//5KC9VHv/9/wz/+AIi/xD/9SALKTX/+v/sOAl/AEEl//v/CEwO/+3/BDQaNhovNP8V/wZICf8A//N7Ev8P//shDnoE/xP/7zMAJCMnIn
+oQ/xEuHf/v/wJsB0Yx/wr/9//9Nhr/CGIC//3/8v8MHABTOSEceih1K/8Gehr/6/8HSyUPAP/v/wf/BUMF/wv////5dRovPf8Q//P/7hwAJiD/9Ccv/wg0
+GlsJRi5zPf///+//7XsW/wn/83sS/wv/+GondRT/BP/u/wQgA3oK/wf/7iU1BQBSBv/4RwApOv8V/wH//0UEIzX/Cf/5//g2E/8JfwD//f/yJiAlBP/u/w
+UlPB8kYwFHAh8d/xX/AEUE/wP/9zYf/wBMPf/0/wf/CTYT/wr/8R4ZLwH/DP/1ah//9EY0SAlsCEYsKQb/9iM1/w3/+//8//5/AP8GJBX/AP/x//MoHP/v
+JTcdADYdMhP/Cf/1OSdiBXod//v/CP/6/xH/+zYTYgf/+/8TZwD/8f/9JiD/8zkleREgHv/2BAk0Av/6/wz//mwBHxoLAP8O//dLK/8Eeib/7/8K//7/DS
+AD//NBH//2LzViB/8LNAL/CP/9NBpbCQcA//QvPf/5/wV7Ev8IZAT/Dv/y/wYJADgGSAD/BUEm//X//3UK/xRoCWUGXwFUKv8G//X/CnUh/wptD/////P/
+/f/uIiJ5E//uWgJIBv8O//3/9TkbeRA5B//5dy7/Cf/6SytuBP8JdxX/Cf/9//b/Cm0IKSF1G/8QKgz/9P8CSAT//0YX/wn/8x0AKDNMAv8M/wRMDEY0/w
+n/8f/q//kJADgE//k0Gicw/wR6KHodXTP/AP/w/wV1K3Yd//3/6f8Fehz/+ioW//P/C//wLzVtCXsD//j/Bf8LIzReLTQUeihlACgg//v/EP/7//H/BXsK
+KxT//f8M/wf/9E0IMAshG3YM/wZaBEwC/wP/+f/zDwD/Af8PWjphNP8H//v/9XUK/w0JAP/8//B/AAYAMgJSEv/5/wn/A/8MSyIPAFIU//D/C00p/wv/9k
+AGHhz/+HUx/wv/9P/0HQB5DSAf//f/BCg5aARjCDog/w3//VIM/wP/8lINKTX/Av/3/wj/9VIL//T//0Y0fwA/D//7IzV+AP8HLir/Bv/0LzP/Cf/zNBp4
+C3kg//X/Cf8AKiP/8v8H//NqH//2OSY2HxQAJAj/+f8CPTD/CTga//r/DlkFbQb/+3gALQ3/9v8J/wf/9/8LKBz/9DYdMhNwG//2RQRLK/8I//tHAH4A/w
+z/+P/7//drCEcUXw3/Bf/7//n/9xMAOyE7AVsGWQY0AP/4/wQnLf////L/Av8GLwH/CRwASDr/+v8I//ApGv/8/wpEHf/5OSd5ER8lEAD/+v8JbQb//v8K
+HxRiCh8B//ZgDf/4/wr/DgAL/wH/9P8LLzV1Gv8NVgs4Bv/9IBX//f8L//pdPHUmAgX/+v8CRixPNTgP/wP/Dv/4//n/71IbRjQCAHog/wD/+iQbFAB3Ef
+8H//z/CXkQOBH/9/8EeSUfGf8L/wD/9v/0/xEiIGol//L/A1ITLQt7DXEqDwD/9/8C/wVaCHsUKxD/A/8S//7/+f8Ddh7/DP/+HQB/AHUqJAH//XsRWwT/
+Av8Pawz//f8MLzv/7P8EQS54BkgG//7/8P///wX/+0Y0dSZ6G3YB/xNcFf8H//wgI0E2dSH//f/2/wj/B3odaiH/Cv/7eRD/Av8O//ZPH//4KDoGCFkGIi
+D/9i81/wh7E/8D//s1IGIUNhr//f/y/wP/BQYY/wv//P/zKTQECHkndij/Cf/6//V5GUYl/wD/9/8FYTgrCik9/wYtB//0/wRSG//6/wv/DFITZy9hH//1
+TAMFAP//dSz/CP/6cS0gI//5/wMoM/8I//H/BkYvZwD/E/8C//ttC2IURCh/ACglKBb/9v8G//z/920K/wf/9icsNRD//v8P//4CECgn/wH/CP/7CQBwG/
+/4OhgiIP/5eQL/+/8EOwErFnIddSL/A00G//j/Cf/w/wMEEP8I//n/9Uof//liFnknYhMACzgI//4vNf8JeQf/B///PSz/9P8I//f/9lEBeRr/Av8Q//p/
+AFw7dxD/CAcA//NKLXsZ/wb//Cgn//H/A//6EABOGg8A//ZNPf8I//f/A/8ORClaDVkbTQAPAP///wc/GzADUhL//P8K//kwCv/8/wRpFTgY/w7/+P////
+r/BF09UhJlLyIi//wiJGUL/wF2Cf/7/w1TAUM0Ugs4CP8A/wv//f/6//z/+P8F//MnOhMAbj16KGMC/wT//3EpOBF2GXot/wj/+f/0HAD/Cf/3/wb/9x4c
+/wz/Af/yCAB5D//7bQt6HSYu/wZUJ3cb/wn/+//2SyD/8/8D/wUpMWsG/wT/+noU//X/CVIXOSZnLHgQeQ00CP/zaAD/Cv/9/wFVNUsc//l4Fv/8/wf/9f
+8F/wgrFv8N//pMAWwCdSJ1H3gF//7/C//6/wv//TknMQf/+ksgfwD/Af/zOBYeFf/2/wT/8/8JRCh1BlII//v/D2gnTAElPP8F//toCP////pIPS8T/wNd
+M//0/wR1Ef/4/wr/BCk0dSohFTUgYgT/Df/6/wz/AV8C//H/AV49ZAZ1Lv/2/wZbDf8F//l4Av8I//93PHkOeQd7A14y//b/AiIi//n/CDUY//7/8zU4KC
+//A//+//t2IP8PXwL/Cv/6
 `,
   network: `
-CAcMBjcdAx0PCwkFBAMDGAIAAAUaAAEEEwEZDDQsKShKQjc6UVpKZ3MjChNKbBMUCx4ZLSolLUUuKkwlL0ULTRUrK01DGi0rTAkJFCJPKywqTQ4NESNYPC
-0pTRAPDSJJDSssTA4NFSFBRkYuRzQ7EidBGgIDCQk2LjAvMTExMSs2HiY2HDYuN0A2DjYXJj5ZUz5TVz5FPU1dER0vJmFAGkA2MCwkHxoaPhQQECE/EBAe
-OhA/MSdCPCYQQ1liMSo5OTonJjA4QCUiGB46H3EddR8hcikddSAQIkldGCMsW2kbJDE2GWAqbWIYIjI2F1kkdVsVIC40EFEcM2AcJTQ3G1UTICI5JzZfKy
-86LRYaLSxmUGFhX19YWFplUDljWmBsWXFjL2FGNSZAJCFEJSw9Xhk1FO8NCv/2+P74BxMXCgUBIPIN/vX5BvrsB/wIDeXm2+zv8AT9CxocEAP+/AsH+/sC
-8RoJAwMN/wADDPQKAPwGIAfyBAQNDAf8+P0GFPoGCgECAPT7G/cT/vkEAgLyB/gSA/oQAAz9De/7AwUZHhUMB934Fu4BK/D6+AMCAAP9/wTzDgD3CvsE6v
-f9+/z9CBH17wDu//wABhL9AMv3BvL98g/9+grz9PXlDQD29fXxAg309O8UBQbiFggKDvXw/gj57An+BgACDw/xC/8K+yUTBPgIBQ0IEfwVCeH1AQ0GBQAM
-BAcJAQYJ/Pz9DQD/EP8N/vYQCg4JC/8BAfb+CgUHDPsG/P4PDPjn8/wZDgXxDQ3u/hAZ8Pr9/fv1+Rgn7wQCAQr+HQwPARry7/QAD/X59A7w5PILJAH0//
-v7BAT7/wYPGhQNDvT3AO3+BvwB5QD7HBkD+wX4/REMDBAdGQALHQEMJQgKCP4N/wX9AQT3BP4E/gcA/wT0+PoBBwME+Qb1CgkECwsE+QX7BAIDEvX8+QL3
-EQUNBg0C+f8ABP3/+esUCg8FAAMW4yIBChMJBPoJBgIB/gQH/vsO+AH9CPnwAQX4AAtDGf4pBwQZBwoPDv3Q7/f49/kKBf/6DRkNAfv/Gg0CAAwFCgMQ9w
-kE+wYJBQ4B9vn+9gXyDBr7/QL6CwkEBBIK9Pj28vr48v8HAwDzBvPo/voHB/rz7Qvq9/QHCPf99vn2Bv0GBfME+uX0D/cK+eny9O79+/7+/xYACPYEEvUu
-7vPs5RQMAQoKDA0VCwkUAwkHBwgFAwULAwr2COsSDwcbBPvt9xIb9h3y8Pz6AgD/CPUTGwMSCQ7uCurw9PgEERD9/gMhC/D1///39Pnx/ewNCxwB+woM9w
-AD8PfyE/r68/QM8vQN+hEEDP39APsDBfr6APrnEv8I+voG/fr6Dfrw+/kF8Pn/EP8J/fkE9gIBEPz39Pb/ARoHBPYCFgwP8gUCCAoLCwMHAfjqAQEDBwwD
-7xIBDQYF6Pod+v0b7uz++/8G1/n6+AEFCPjo9iEYIQME9xjwBP0B+wT0BPIEIfgE9er5B+UEBd/w5gIF6wQD8g7/BhALDv38AwX8//77/wT76ycABgoADQ
-QH/wbx6Af4+gYFAPz65xb5EgsLBgT46PkA+v8E/QEG+/r/Dv8C8wL59/ToMuzw+gQe8OPr9ufu7vfj7P7x9P3//vsH7wP2C/T3CPn/BvUDCf4DEBC+8Az3
-8u8PCQ37Avr2/v0RDfzq/QgHCvz57AkL6xAGCQ76/Pf+/QAMAwf6/RPoBxEFCe8BAOgC5AD95AwIAAXd9v7oCwEICOkDAQDt1fH3A+cC/e/p//Dw+uwM+/
-HpBvH+BOcJBfPt/u0D+wb2/vUI/AUJAwrrAfsMCwULDAwPBgsWBv8ODQgDBAQSBQcA/+sIC/4JAwjo/PkQCBoAAusF/xQABQgNHxICBf0PHADXDgv7+wkK
-BwADDgYMBfsBBQj1B/APG/H+AfwC+v77GCgDCPn3+v8ABwUGAgIA6QYCAgEQBwH5+AMOAQUBBgYBDgYOCAECAhAJ8AcJAwPp+vsC7gEFD/b9Dvv8Agwe+T
-P3AQTyGgsDBQgEBwwHBxQXBQYABgQLBgryC+wI8xX4Cxnv6An4DBXqJvr4+PD/Av3f8hcUEw7+Avro9/T3AATq+P7/FwgCAwP/6wANDvEB9ggR6Pb3/QwA
-AwDx+AMF+fr2+wH2/ff1+AD+Bvv5AAr8/QDt+u8FAQQGAf4G+f8CDwsLA/77AfoAAA34/PLzBPgC/vDv+/T25wz9GwgA+RMs+fL18+/y+PLl7ub29gABB/
-MG9Qnx+PEaDekOAPMVARL3BRPU8Qzk+hH69gIMBe8E9goA4vET9PT1AfgG/gIOAPMFAfYF+/4C+P7x+fn2CfzlAgEBCfDm/AwA/fX0Dvf4A+0B/QMIAwP/
-9P8JAQv38v3u6wED/xHz+PT9+vsHCwL1/fDr+gr7/hMHAvsEAe78Ag4F/OgT1ffw5R3z7P8C//8HBfvu5fAD+wXvDPj88AH78Rgv7Q8f+SQSD/8lC8r7AP
-728vn3+PsWFBITDxEDAv31+wEJ/hr0AREEAf3tDfb4+vvr8/YIA/336Pb28AEH3fEABPn08fr9/P/98vX77wX9+wAJBgT7ARDi/v4RBv4LABb3+gH8Cv8A
-+xgEBAIH+/4D9BXlAP3yCwD39wAU6xIBCAETGvTy9fDr9+/75u/g8vAG+Qzp8/P67+ny+Pv8DfME8uX/+/oN2PAC7AH8BO0D+wYCAQP+ACj8/PH+GvsOC/
-33CAEOAwIQ+/QADe7y+vsM9/wH9e4E+wIFHfv4/ev9AfIHA+kK+ALy9v73+Q76/ff68Afs+gb6/fQI9RDx7ff+B/f//xD2Bwn1BPwBBwDy/QYd997xAPQT
-E/vsCRcODAYGCQ0KDf4LExcEBwYJB/4FDhECCwHtCQIZDfnzCfDvCvslBQ==
+BwcLBTobBBsPDAoGBAICGAEAAAUaAAADFQEDCh4LMyclJkhCNztOV0hldSILE0lsExQMChg8KgMdGC0vJTJFLi9LJDNFC0wWLypMQhoyK0sLCRMiTSoxKk
+wQDBAiVjoxKUwSDgwiSA4vK0sPDBQhQUZFLxwvRTI3FCNIFwECBiEuJykoKioqKSMuHCAuHC8tMD4vDy8YID9dUT5VVT9NPklgEB0rI2I/Gz83Mi8lHxgZ
+PhMQECI/EBAcPBAZLkAxJ0A7JxBDW2YyKzs9NScpMTZAJSQaLzdNRB0eNh50HHcfIHUoHXcfECFIXxciKVtsGiM3NRhhJ21kFyE3NhVZInZcFB8zNBBRGz
+liGyQ3NRpWFCAidmc5ITJbKi84KhIWJkBmUGFgXl5UVVdmUDZjW19sV3JkNmBHMig+JCRFJS08Yxgw8ffy6gEB+fgICu/7CPgE4/gm8vEEBPfx//7y6Qz+
+6QID+Qb4/v3i8+j/+QMB8uoNBfYB7fkN+Pv08voP/f8E9A74AxL3/Pb9Dvv+Cf0CBQQH9+T6BQUC/AEJ+vTt/v4DAQL9/f/m3f4IAvQR/gX2/gX7AwUA+P
+wBBwAf9wL65Rbo2QP4BPkH//Pl8e/3Ef4LBArvAf777wUg8vsW7Q8MCPMYIsrmAfTv9w/6AvQBAgIF/fgeDfoBABMHBQDuA/UFCPYaCA0SBff5AfH/Av8H
+BP4H8PUCAP8GCgD49A0I+fQB8gL57QQGAAn2++/z/f37A/kF9vnuDPMBA/cC9Pf1Avj+/vUH9u/zB/UDBvX6/PL2+fgBAQj15//16vUJ+xT89v4C/xELCw
+0MBAYGDxMQBQoEBgkEBQ4QDPoB7QQIEQ378Pj4BAT6FRTyEgcA8fr07RImIw4DCwoD8//7/wcR9AL7CwYWDPzf5/H1/gUCAg0CIAoN8/8HCfru68P8CA8H
+HxUBCgr1+gAG/vvzBwcg//0KBhkPBAADBAYEARsKBggBAf8L/BHxAwEGAu4FCQwJAQkB/AsHCPL8DPXz/wYBAALz8Bf4AyISAQABAgUA/AQI9xD++g//Cv
+XuAv7+AgEAAAj/8w768wUP/hDP/wj4APsCBfPtCf0lEgoD8fQB6wkIBvPy+wL43xMAEAMGBvUEFRoFHxT4/fX3/wgN/v7z9QgCGP38BwcA+gDwB//8/fjy
+8gbsAPP4+AIDBfvuCQoE+/sIBPwFD/v2A/UKAwIAGfX/AgL7A/L9CO77/fUKCfYU8wP1A/gRCfUBER3+9u799/UG7PLu8+z49vb5/PMBBO/97TkW9iv+Ai
+MKGwQND9HtAgDz+Av/BfT8AwIB9fEOCQAGAw0LDPL6/fQGAfcNCQ0JCPD//AACBP0A+vr88Pj+9gH/CfoB9Q38+fz69/3/9gX9CQb29eTz/v39+f/99ffn
+DvMB+/r88+noAvwF/fcE+O/xFfwL//r4+fjtAf4E+QX76P4A8PkJ7hL3+PUB+AUBBAgEAgQJDAkBBwD4AgQBAwQIB+QD8f0EBQv68u71Dvr3Euvp8vkB+v
+YH/B8ZCQIFFPkA4O/x8AIJGPkF+/wHHfz4+gf47PT+7PvcEgsO8/wO/fQMBAf7FPv17+3qBPXzAOkE6u4M7hT/B/38BPcI+/f3+AbtFfkE9/r+9wz8DfXp
+Aff+5wH/DAEI+/gF8BLyDwPmDvoC+AgFHwkH9ggUBhnx+//5/wYL/A798+z1BP8C9/7pEQAP+wP3+xXz9wzy7PQL/w/Y/wXuBgoC//3/APIJCAMH++0F+Q
+P1CPAO+QEBCAn3A/33/wTh/v3m/AD19/MRAOb4BAYVAAf4+gzt9gb9/wUC/v7wAPn+AxQC+REI8Pb2CAH2+BQH9//7DPr+9Q3+Agn6CgT2+v79/wn6FAMM
+/vb3E/P7AvkB/Q76/98x1/r44xLe2unz9fv5AObZ2+n27/X2BAb4CvwH+Q4p9wQJ/RsY//kmI8cGBf8E+A8BAh/47Afl+/z/7v73Axnv7v4W9AzrBOj4/A
+X+/vP3+/Hy7QIDC/f+EO0C+vUI9AzqAgMiEBH39AUNBhIABwLyAA8CAwL6DQEMCgIGCvn69QQFAg4JGAMACgUKAAgJAgIE+wUACQgGBAX4CP0CC//l/gUY
+CAAFERjvAwwO/PcA9PL29Qoo/QUEAgD+E/4M+hv8CP34HQP4CCvs7fH2LeT+8ejzFv0I7v8C+/8BCBzs5wEHEQYB/u4D8BEG7hcHDg/+8fkG8P0HAAsG/w
+vz9QcCAAX9AvT0/gH79AXqBPvsBQr+EOz+9/D/AP0D+Aj+9+395vsB8AX6+/EH6ff79AfzBvIT6f4D8fr+//j76QYDBuzeCO7q/gAADfz5BAPvEAwLDAsF
+BwoOFw0JCwIJCQEFDQoKAAfsBQkQCv709fQBAPwa9/HW5/MVB/oOEBQPDQj6Fubs6Q0V9wMJ/Qf71Aj+Dff+A/X98P3iAOQLIxH7BwEDAQsGEw0C9PEPGw
+IC//4BCPgKAgcF+gL69AIACBb+Dv8HBv///w4ADwYJDwwC+gf6DAAACvf4+gXz/wPtDAAD+gQRAQAA+v/7DfUl+QoGBhULCgMKBwH//QQLHgEIEwIU/goH
+CAACBgcNCB0Q8fkg8voM5Sby+PkA+QYBCPwHCAoB8e4aCwQICQ8CAwEBAundBwcIAf4HAQAIDfIC6P8T+v32+/vx8/ENGPz25xwW7gP5/fv4/AAA+wj9Bv
+T4/fz3AgQA8/0JJfoPEQMC+QMJ//wCBP0I+PkADvgH+vf4+ukG+v/58RUG8fz7+AH97yT07QnkBwL9AAgDBgIBCgcPBAH/ABgCBQMCB/4EAQoHDxft9w39
+BgrqIPMGBf3uBAPf7SMaFwoKAQj4E/0E8QD/+wIH+Pcq/AHt+fHa9gYK3v34HRkE9fjxGO72B/Xy+BIICgv+Df8A9/oN+/v5+Pck7A397AUIBwD2+/v9+w
+AJBv/1/gAI+Qj6Dfv3/AH//vn+BAzy+ATq9O32/PrwCgT59QrgHP8GAfoD8+rs7OLn6ezp8vz27wnoAe4B7wHjBvYFDPUD//8D/QH+Cw/E9A==
 `,
 };

@@ -1,6 +1,7 @@
 import { decodeHTML } from 'entities/decode';
-import type { Node } from '../../tree/nodes.js';
-import { objectsIn, readJsonLd, readMetas } from '../structured-data.js';
+import { type Node, XHTML } from '../../tree/nodes.js';
+import { textContent } from '../../tree/text.js';
+import { elementsNamed, objectsIn, readJsonLd, readMetas } from '../structured-data.js';
 
 type Thing = Record<string, unknown>;
 
@@ -10,6 +11,12 @@ const PAGE_TYPES = [/Article|Posting|Report|Question|Recipe|HowTo$/, /^(?:Produc
 /** A value as one trimmed line, or undefined if that is empty. */
 export function lineOf(value: unknown): string | undefined {
   return typeof value === 'string' ? value.replace(/\s+/g, ' ').trim() || undefined : undefined;
+}
+
+/** The text of the page's `<title>`. A drawing may have one too. */
+export function titleTagOf(root: Node): string | undefined {
+  const title = elementsNamed(root, 'title').find(({ namespace }) => namespace === XHTML || namespace === undefined);
+  return lineOf(title && textContent(title));
 }
 
 function typesOf(thing: Thing): string[] {

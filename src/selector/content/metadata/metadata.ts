@@ -2,9 +2,11 @@ import { detach } from '../../../base/detach.js';
 import type { Source } from '../../source.js';
 import { hasWord } from '../../tree/names.js';
 import { attributeOf, type Node } from '../../tree/nodes.js';
-import { allText } from '../../tree/text.js';
 import { elementsNamed } from '../structured-data.js';
+import { findAuthor, findPublished } from './byline.js';
 import { Declared, lineOf } from './declared.js';
+import { findTitle } from './title.js';
+import { type Nearby, nearHeadline } from './visible.js';
 
 /** What a page says of itself. Whatever it does not say is null. */
 export interface Metadata {
@@ -47,18 +49,18 @@ export function metadataOf(source: Source): Metadata {
   const webUrl = (hrefs: string[]): string | null | undefined =>
     hrefs.map((href) => source.resolve(href)).find((url) => /^https?:/.test(url ?? ''));
   const own = (value: string | null | undefined): string | null => (value ? detach(value) : null);
+  const language = languageOf(root, declared);
+  const { title, headline } = findTitle(root, declared, source.baseUrl);
+  let near: Nearby[] | undefined;
+  const nearby = (): Nearby[] => (near ??= nearHeadline(root, headline));
   return {
-    title: own(declared.metas('og:title')[0] ?? elementsNamed(root, 'title', 'h1').map(allText)[0]),
-    author: own(declared.property('author').join(', ') || declared.metas('author')[0]),
-    published: own(
-      [...declared.property('datePublished'), ...declared.metas('article:published_time')].find((date) =>
-        /^\d{4}-\d\d-\d\d(?:T|$)/.test(date),
-      ),
-    ),
+    title: own(title),
+    author: own(findAuthor(declared, nearby)),
+    published: own(findPublished(declared, nearby, source.baseUrl, language)),
     description: own(
       declared.metas('description', 'og:description', 'twitter:description')[0] ?? declared.property('description')[0],
     ),
-    language: own(languageOf(root, declared)),
+    language: own(language),
     canonical: own(webUrl([...linksOf(root, 'canonical'), ...declared.metas('og:url')])),
     image: own(
       webUrl([

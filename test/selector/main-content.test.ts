@@ -1,0 +1,142 @@
+import { describe, expect, it } from 'vitest';
+import { Html } from '../../src/index.js';
+
+const STORY = 'The mill opened early that year, and the weavers who came from the valley found work at its looms.';
+const links = (names) => names.map((name, i) => `<li><a href="/${i}">${name}</a></li>`).join('');
+const page = (body, after = '') => `<title>The mill | Loom</title>
+  <header><a href="/">Loom</a><nav><ul>${links(['Home', 'About', 'Shop', 'Contact'])}</ul></nav></header>
+  <main><article><h1>The mill</h1>${body}</article>${after}</main>
+  <aside><h2>Archive</h2><ul>${links(['May', 'June'])}</ul></aside><footer><p>© Loom. All rights reserved.</p></footer>`;
+const paragraphs = (count) =>
+  Array.from({ length: count }, (_, i) => `<p>${STORY} It had ${i + 2} floors.</p>`).join('');
+const contentOf = (markup) => new Html(markup, 'http://a.test/').mainContent();
+const linesOf = (markup) => new Html(markup).smartContent().get()?.split('\n');
+
+it('is a selection, and leaves the page whole', () => {
+  const html = new Html(page(`${paragraphs(2)}<p>${STORY} See <a href="silk">silk</a>.</p>`), 'http://a.test/');
+  const before = html.css('body').get();
+  const content = html.mainContent();
+  expect(content.links().all()).toEqual(['http://a.test/silk']);
+  expect(content.css('h1', 'text').all()).toEqual(['The mill']);
+  expect(content.xpath('//p').all()).toHaveLength(3);
+  expect(content.markdown().get()).toMatch(/^# The mill\n\n[^]*\[silk\]\(http:\/\/a.test\/silk\)\.$/);
+  expect(html.getCheerio()('body').prop('outerHTML')).toBe(before);
+});
+
+it('sees the changes made through cheerio before it, and none after', () => {
+  const html = new Html(page(paragraphs(3)));
+  html.getCheerio()('h1').text('The old mill');
+  const content = html.mainContent();
+  html.getCheerio()('h1').attr('id', 'late').text('Gone');
+  expect(content.css('h1').get()).toBe('<h1>The old mill</h1>');
+});
+
+it('keeps tables, lists, code and figures whole', () => {
+  const parts = [
+    '<table><tbody><tr><th>Page</th><th>Year</th></tr><tr><td><a href="/a">Silk</a></td><td></td></tr><tr><td><a href="/b">Wool</a></td><td>1801</td></tr></tbody></table>',
+    '<ul><li>one<ul><li><a href="/c">two</a></li></ul></li><li>three</li></ul>',
+    '<pre><code>def f():\n    <span>return</span> 1\n</code></pre>',
+    '<figure><img src="/m.png" alt="Mill"><figcaption>The mill in 1901</figcaption></figure>',
+    '<p><img src="/wheel.png" alt="Wheel"></p>',
+    '<blockquote><p>Quite so.</p></blockquote>',
+  ];
+  const markup = contentOf(
+    page(parts.map((part, i) => `<h2>Part ${i}</h2>${paragraphs(1)}${part}`).join('') + paragraphs(1)),
+  ).get();
+  for (const [i, part] of parts.entries()) {
+    expect(markup).toContain(part);
+    expect(markup).toContain(`<h2>Part ${i}</h2>`);
+  }
+});
+
+it('keeps a section whose id sounds like boilerplate', () => {
+  const section = (id) => `<section id="${id}"><h2>${id}</h2>${paragraphs(2)}</section>`;
+  const ids = ['usage', 'related-functions', 'file-menu', 'cookies'];
+  expect(
+    contentOf(page(paragraphs(2) + ids.map(section).join('')))
+      .css('h2', 'text')
+      .all(),
+  ).toEqual(ids);
+});
+
+it('leaves out the boilerplate inside the content', () => {
+  const body = `${paragraphs(2)}<h2>Looms<span class="mw-editsection">[<a href="/edit">edit</a>]</span><a href="#looms">¶</a></h2>
+    ${paragraphs(2)}<div class="share"><a href="/s">Share</a> <a href="/t">Tweet</a></div><p hidden>${STORY} Hidden.</p>
+    <script>track()</script><pre>make<button>Copy</button></pre>${paragraphs(1)}`;
+  const content = contentOf(page(body));
+  expect(content.css('h2, pre').allText().all()).toEqual(['Looms', 'make']);
+  expect(content.get()).not.toMatch(/Share|Hidden|track|Home|Archive|rights/);
+});
+
+it('leaves out the comments on an article, and keeps the posts of a discussion', () => {
+  const posts = (name) =>
+    ['Ann', 'Bo', 'Cy']
+      .map(
+        (user) =>
+          `<div class="${name}"><b class="user">${user}</b><div class="${name}-body"><p>I think, says ${user}, that the looms were loud, but my aunt liked the work there.</p></div></div>`,
+      )
+      .join('');
+  const form = '<form><h3>Leave a reply</h3><label>Name</label><input><button>Post</button></form>';
+  const article = page(paragraphs(4), `<div id="comments"><h2>3 comments</h2>${posts('comment')}${form}</div>`);
+  expect(contentOf(article).get()).not.toMatch(/aunt|reply/);
+  expect(
+    contentOf(page(`<div class="thread">${posts('message')}</div>`, form))
+      .css('p')
+      .all(),
+  ).toHaveLength(3);
+});
+
+it.each([
+  [
+    'Chinese',
+    '那一年工厂很早就开工了，从山谷来的织工们都在这里找到了工作。他们每天织布，直到天黑才回家。',
+    ['首页', '新闻', '关于我们'],
+  ],
+  [
+    'Japanese',
+    'その年、工場は早くから動き出し、谷から来た織り手たちはそこで仕事を見つけた。彼らは日が暮れるまで布を織った。',
+    ['ホーム', 'ニュース', '会社概要'],
+  ],
+  [
+    'Arabic',
+    'افتتح المصنع مبكرا في ذلك العام، ووجد النساجون القادمون من الوادي عملا على أنواله. وكانوا ينسجون حتى المساء.',
+    ['الرئيسية', 'أخبار', 'من نحن'],
+  ],
+])('finds the text of a page in %s that has no telling markup', (_, text, menu) => {
+  const lines = [1, 2, 3].map((n) => `${n} ${text}`);
+  const frame = `<div><ul>${links([...menu, ...menu])}</ul></div>`;
+  expect(linesOf(`${frame}<div>${lines.map((line) => `<p>${line}</p>`).join('')}</div>${frame}`)).toEqual(lines);
+});
+
+describe('a small page', () => {
+  it.each([
+    ['Hello', ['Hello']],
+    ['<h1>Hello</h1><p>Short text.', ['Hello', 'Short text.']],
+    ['<h1>Index of /</h1><ul><li><a href=a>a.txt</a><li><a href=b>b.txt</a></ul>', ['Index of /', 'a.txt', 'b.txt']],
+    [
+      '<div id=menu><a href=/>Home</a></div><h2>Contact</h2><p>Phone 123<div class=footer>Copyright</div>',
+      ['Contact', 'Phone 123'],
+    ],
+    ['<nav><a href=/>Home</a></nav><main><h1>Tea</h1><p>$4</main><footer>Legal</footer>', ['Tea', '$4']],
+    ['<p>Hi<noscript>Please turn on JavaScript.</noscript>', ['Hi']],
+  ])('%s', (markup, lines) => {
+    expect(linesOf(markup)).toEqual(lines);
+  });
+
+  it.each(['', '<title>t</title>', '<script>x</script> <img src=a>'])('has none if it has no text: %s', (markup) => {
+    expect([contentOf(markup).get(), new Html(markup).smartContent().get()]).toEqual([null, null]);
+  });
+});
+
+it('reads a page whose text is all in <noscript>, or all hidden until a script shows it', () => {
+  expect(linesOf(`<body><div id=app>Loading</div><noscript>${paragraphs(5)}</noscript>`)).toHaveLength(5);
+  expect(linesOf(`<body><div hidden>${paragraphs(5)}</div>`)).toHaveLength(5);
+});
+
+it('refuses a page that has too many nodes to judge, and still gives its metadata', () => {
+  const html = new Html(`<title>Many</title>${'<p>a'.repeat(200_001)}`, 'http://a.test/');
+  expect(() => html.mainContent()).toThrow(
+    expect.objectContaining({ code: 'TOO_LARGE', message: expect.stringContaining('http://a.test/') }),
+  );
+  expect(html.metadata().title).toBe('Many');
+});
