@@ -1,7 +1,20 @@
 import type { Source } from '../source.js';
 import { RootNode } from '../tree/nodes.js';
 import { TapeReader } from '../tree/tape-reader.js';
-import { CELLS, DOCUMENT, END, KIND, KIND_BITS, LABEL, PARENT, START, STRING, type Tape, TEXT } from '../tree/tape.js';
+import {
+  CELLS,
+  DOCUMENT,
+  END,
+  KIND,
+  KIND_BITS,
+  LABEL,
+  PARENT,
+  ROOT,
+  START,
+  STRING,
+  type Tape,
+  TEXT,
+} from '../tree/tape.js';
 import { allText } from '../tree/text.js';
 
 const SPACE = 32;
@@ -27,13 +40,16 @@ function addTape(tape: Tape): void {
   const bytes =
     source.length * 2 > SCRATCH_BYTES ? Buffer.alloc(source.length * 2) : (scratch ??= Buffer.alloc(SCRATCH_BYTES));
   const codes = codesOf(source, bytes);
+  let lastCode = 0;
   for (let at = DOCUMENT; at < cells.length; at += CELLS) {
-    const kind = cells[at + LABEL] & KIND;
-    if (kind < TEXT) continue;
-    const parent = cells[cells[at + PARENT] + LABEL] >> KIND_BITS;
-    if (parent === script || parent === style) continue;
-    if (kind === STRING) addString(strings[cells[at + START]]);
-    else add(codes, cells[at + START] * 2, cells[at + END] * 2);
+    const label = cells[at + LABEL];
+    const kind = label & KIND;
+    if (kind < TEXT) {
+      if (kind < ROOT && (label >> KIND_BITS === script || label >> KIND_BITS === style)) lastCode = at;
+    } else if (cells[at + PARENT] !== lastCode) {
+      if (kind === STRING) addString(strings[cells[at + START]]);
+      else add(codes, cells[at + START] * 2, cells[at + END] * 2);
+    }
   }
 }
 

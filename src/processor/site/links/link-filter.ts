@@ -42,27 +42,29 @@ export class LinkFilter {
     const logouts = hasLogin ? labelledLogouts(page) : undefined;
     // Only a rendered page's links have routes, whose spelling is the business of the site's scripts.
     const bare = page.init.rendering ? found.map(withoutFragment) : found;
-    const spelled = allPages ? bare : respell(bare, page.getRequest().address.origin.href);
+    const origin = page.getRequest().address.origin.href;
+    const spelled = allPages ? bare : respell(bare, origin);
     const links: string[] = [];
     for (let i = 0; i < found.length; i++) {
       const kept = this.#dropped.length === 0 ? spelled[i] : withoutParameters(spelled[i], this.#isDropped);
       const url = bare === found ? kept : kept + routeIn(found[i]);
       const isLogout = logouts && (logouts.has(found[i]) || isLogoutUrl(url));
-      const reason = isLogout ? 'logout' : this.#refusal(url, allPages);
+      const reason = isLogout ? 'logout' : this.#refusal(url, !allPages && url.startsWith(origin));
       if (reason) page.skipLink(url, reason);
       else links.push(url);
     }
     return links;
   }
 
-  #refusal(url: string, allPages: boolean): string | undefined {
+  /** Only a link within the page's origin can have grown from a relative one. */
+  #refusal(url: string, mayHaveGrown: boolean): string | undefined {
     if (this.isDenied(url)) return 'denied';
     if (this.#follow.length > 0 && !this.isNamed(url)) return 'not-followed';
     const extension = binaryExtensionOf(url);
     const asksForIt = (pattern: RegExp): boolean =>
       pattern.source.toLowerCase().includes(extension!) && pattern.test(url);
     if (extension && !this.#follow.some(asksForIt)) return 'binary';
-    return !allPages && repeatsItself(url) ? 'repeating-path' : undefined;
+    return mayHaveGrown && repeatsItself(url) ? 'repeating-path' : undefined;
   }
 
   readonly #isDropped = (written: string): boolean => {
