@@ -13,6 +13,7 @@ import {
 } from 'silkline';
 import { describe, expect, test } from 'vitest';
 import { redisForTest } from '../../redis/support.js';
+import { recordingSpider } from '../../support/crawl.js';
 import { hasRedis } from '../../support/redis.js';
 import { pageOf, redirectTo, type Reply, serve } from '../../support/server.js';
 import { tempDir } from '../../support/temp.js';
@@ -266,6 +267,14 @@ describe('a stored crawl', () => {
     for (const start of ['resume', 'recrawl', 'fresh'] as const)
       later.push(await itemsOf(start, { allPages: !allPages }));
     expect(later).toEqual(allPages ? [2, 2, 1] : [1, 1, 2]);
+  });
+
+  test('that began with no supervisor, as one in format 1 did, goes on with links as they are written', async () => {
+    const [server, dir] = [await serve(({ path }) => pageOf(path, ['/%7Ea', '/b?utm_source=x'])), tempDir()];
+    const { spider, paths } = recordingSpider({ scheduler: new FileCacheQueueScheduler(dir) });
+    await spider.addUrl(server.url).setMaxPages(2).run();
+    const { rows } = await crawlAt(server.url, { scheduler: new FileCacheQueueScheduler(dir) });
+    expect([paths(), rows]).toEqual([['/', '/%7Ea'], ['/b?utm_source=x']]);
   });
 
   test('applies a new deny to its queue', async () => {
