@@ -1,7 +1,18 @@
 // What trackChanges costs: rows a second through SqlPipeline on a first night and on a second with 1% changed and 0.1%
-// gone, beside the same rows untracked. With MEMORY=1, the heap after each fifth of a second night instead.
+// gone, beside the same rows untracked; then the same as a whole crawl of tiny pages that come from memory.
+// With MEMORY=1, the heap after each fifth of a second night instead.
 import { hash } from 'node:crypto';
-import { Request, ResultItems, SqlPipeline, type SqlPipelineOptions, type Stats, Task } from 'silkline';
+import {
+  Page,
+  Request,
+  ResultItems,
+  Site,
+  Spider,
+  SqlPipeline,
+  type SqlPipelineOptions,
+  type Stats,
+  Task,
+} from 'silkline';
 import { onEachDatabase } from './harness/databases.js';
 
 const MEMORY = Boolean(process.env.MEMORY);
@@ -41,15 +52,41 @@ async function rateOf(options: SqlPipelineOptions, night: number, onRows?: (rows
   return (ROWS / spent) * 1000;
 }
 
+async function crawlRateOf(options: SqlPipelineOptions, night: number): Promise<number> {
+  const download = (request: Request): Page => {
+    const n = Number(request.getUrl().split('/').at(-1));
+    const links = Array.from({ length: 10 }, (_, nth) => n * 10 + nth + 1).filter((link) => link < ROWS);
+    const price = n / 4 + (n % 100 === 0 ? night : 0);
+    return new Page(request, {
+      body: `<h1>Product ${n}</h1><p>${price}</p>${links.map((link) => `<a href="${link}">more</a>`).join('')}`,
+    });
+  };
+  const process = (page: Page): void => {
+    const html = page.getHtml();
+    page.addItem({ url: page.getUrl(), title: html.css('h1', 'text'), price: Number(html.css('p', 'text').get()) });
+    page.addTargetRequests(html.links().all());
+  };
+  const { items, elapsed } = await Spider.create({ process, getSite: () => Site.me().setObeyRobots(false) })
+    .setDownloader({ download })
+    .addPipeline(new SqlPipeline(options))
+    .addUrl('https://shop.example/products/0')
+    .run();
+  if (items !== ROWS) throw new Error(`the crawl gave ${items} items`);
+  return (items / elapsed) * 1000;
+}
+
 async function compareSpeed(kind: string, url: string): Promise<void> {
-  for (const key of [['url'], []]) {
+  const ways = [
+    { name: 'pipeline, key', measure: rateOf, key: ['url'] },
+    { name: 'pipeline, no key', measure: rateOf, key: [] },
+    { name: 'crawl, key', measure: crawlRateOf, key: ['url'] },
+  ];
+  for (const [nth, { name, measure, key }] of ways.entries()) {
     for (const night of [1, 2]) {
-      const plain = await rateOf({ url, key, table: `plain${key.length}` }, night);
-      const tracked = await rateOf({ url, key, table: `tracked${key.length}`, trackChanges: true }, night);
+      const plain = await measure({ url, key, table: `plain${nth}` }, night);
+      const tracked = await measure({ url, key, table: `tracked${nth}`, trackChanges: true }, night);
       const [before, after] = [plain, tracked].map((rate) => Math.round(rate).toLocaleString('en'));
-      console.log(
-        `| ${kind} | ${key[0] ?? 'none'} | ${night} | ${before} | ${after} | ${Math.round((100 * tracked) / plain)}% |`,
-      );
+      console.log(`| ${kind} | ${name} | ${night} | ${before} | ${after} | ${Math.round((100 * tracked) / plain)}% |`);
     }
   }
 }
@@ -69,5 +106,6 @@ async function watchMemory(kind: string, url: string): Promise<void> {
 
 console.log(`${ROWS} one-row pages in batches of ${BATCH}\n`);
 if (MEMORY) console.log('| Database | Heap in MB, by fifths and at the end | Peak RSS in MB |\n|---|---|--:|');
-else console.log('| Database | Key | Night | Untracked, rows a second | Tracked | Share |\n|---|---|--:|--:|--:|--:|');
+else
+  console.log('| Database | Through | Night | Untracked, rows a second | Tracked | Share |\n|---|---|--:|--:|--:|--:|');
 await onEachDatabase(MEMORY ? watchMemory : compareSpeed);

@@ -15,7 +15,7 @@ export interface Row {
 }
 
 /** A page that is being flushed. */
-export interface PageRows extends PageRef {
+export interface PageRows extends Omit<PageRef, 'url'> {
   rows: readonly Row[];
 }
 
@@ -37,9 +37,10 @@ export function rowOf(item: ResultItems, nth: number, key: readonly string[]): R
 /** One row for each key, as upserting them in order would leave it. PostgreSQL refuses a key twice in one statement. */
 export function mergedByKey(rows: readonly Row[], key: readonly string[], dialect: Dialect): Row[] {
   const byKey = new Map<string, Row>();
+  const partOf = (row: Row, field: string): string =>
+    dialect.text(textOf(row.cells[row.fields.indexOf(field)])).toWellFormed();
   for (const row of rows) {
-    const parts = key.map((field) => dialect.text(textOf(row.cells[row.fields.indexOf(field)])).toWellFormed());
-    const id = parts.length === 1 ? parts[0] : JSON.stringify(parts);
+    const id = key.length === 1 ? partOf(row, key[0]) : JSON.stringify(key.map((field) => partOf(row, field)));
     const earlier = byKey.get(id);
     byKey.set(id, earlier ? merged(earlier, row) : row);
   }

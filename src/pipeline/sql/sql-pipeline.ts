@@ -130,7 +130,9 @@ export class SqlPipeline implements Pipeline {
   /** A batch that is refused is halved until the pages at fault stand alone. */
   async #write(pages: readonly PageRef[], rejected: Map<PageRef, unknown>, tries = 1): Promise<void> {
     try {
-      await this.#writer.write(pages.map((page) => ({ ...page, rows: this.#rows.of(page) })));
+      await this.#writer.write(
+        pages.map((page) => ({ key: page.key, isPassedOver: page.isPassedOver, rows: this.#rows.of(page) })),
+      );
     } catch (error) {
       const trouble = error instanceof DatabaseError ? error.trouble : undefined;
       const isBadItem = error instanceof SilklineError && error.code === 'BAD_ITEM';

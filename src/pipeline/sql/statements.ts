@@ -71,9 +71,15 @@ export class Statements {
     const names = [...columns, ...Object.keys(literals)].map((name) => dialect.quote(name)).join();
     const constants = ['', ...Object.values(literals)].join();
     for (const chunk of chunksOf(rows, dialect)) {
-      const tuples = chunk.map((_, row) => `(${dialect.markers(columns.length, row * columns.length)}${constants})`);
-      const values = ([] as unknown[]).concat(...chunk);
-      await this.transaction.run(`INSERT INTO ${table} (${names}) VALUES ${tuples.join()} ${tail}`, values);
+      const values: unknown[] = [];
+      for (const row of chunk) for (const value of row) values.push(value);
+      const tuple = (row: number): string => `(${dialect.markers(columns.length, row * columns.length)}${constants})`;
+      // Where markers are not numbered, every row's tuple is the same.
+      const tuples =
+        tuple(0) === tuple(1)
+          ? `${tuple(0)},`.repeat(chunk.length).slice(0, -1)
+          : chunk.map((_, row) => tuple(row)).join();
+      await this.transaction.run(`INSERT INTO ${table} (${names}) VALUES ${tuples} ${tail}`, values);
     }
   }
 }

@@ -5,7 +5,7 @@ import type { PageRows } from './rows.js';
 import { RunMark, type TableCheckpoint } from './run-mark.js';
 import type { Statements } from './statements.js';
 import { LayoutChanged, PAGE, Table, type TableOptions } from './table.js';
-import { type Batch, batchOf, byPage, writeBatch } from './write-pages.js';
+import { type Batch, batchOf, byPage, replacedBy, writeBatch } from './write-pages.js';
 
 export { Place } from './place.js';
 export { marksOf } from './run-mark.js';
@@ -54,7 +54,7 @@ export class TableWriter {
   /** Writes all of the pages or none. */
   async write(pages: readonly PageRows[]): Promise<void> {
     const batch = await batchOf(this.table, pages);
-    if (batch.replaces.tuples.length === 0 && !this.tracker) return;
+    if (batch.rows.length === 0 && this.table.key.length > 0 && !this.tracker) return;
     try {
       await this.#mark.commit((statements) => this.#write(statements, batch));
     } catch (error) {
@@ -66,7 +66,8 @@ export class TableWriter {
   /** Returns how many rows the table has gained. Only a run that can be resumed needs to know. */
   async #write(statements: Statements, batch: Batch): Promise<number> {
     const { table } = this;
-    const count = async (): Promise<number> => (this.#isResumable ? statements.count(batch.replaces) : 0);
+    const replaced = this.#isResumable ? replacedBy(table, batch) : undefined;
+    const count = async (): Promise<number> => (replaced ? statements.count(replaced) : 0);
     const before = await count();
     if (this.#cutsBack) await this.#noteNewPages(statements, batch, before);
     await (this.tracker?.write(statements, batch) ?? writeBatch(statements, table, batch, this.#seenAt));
@@ -74,8 +75,8 @@ export class TableWriter {
     return (await count()) - before;
   }
 
-  async #noteNewPages(statements: Statements, { pages, replaces }: Batch, rowsBefore: number): Promise<void> {
-    const known = rowsBefore > 0 ? await statements.select(`DISTINCT ${PAGE}`, replaces) : [];
+  async #noteNewPages(statements: Statements, { pages }: Batch, rowsBefore: number): Promise<void> {
+    const known = rowsBefore > 0 ? await statements.select(`DISTINCT ${PAGE}`, byPage(this.table, pages)) : [];
     const keys = new Set(known.map((row) => row[PAGE]));
     for (const { key, rows } of pages) if (rows.length > 0 && !keys.has(key)) this.#mark.newPages.push(key);
   }

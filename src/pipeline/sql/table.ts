@@ -144,13 +144,10 @@ export class Table extends Place {
 
   /** After a write, whose lock holds the layout still: throws if values were sent for a type that a column has lost. */
   async checkLayout(transaction: Transaction): Promise<void> {
-    if (!this.dialect.sendsTypes) return;
-    const known = this.#columns;
+    const typed = this.content.filter(({ kind, isOwn }) => isOwn && ['number', 'boolean', 'time'].includes(kind));
+    if (typed.length === 0 || !(await this.dialect.hasWidened?.(transaction, this.name, typed))) return;
     await this.#describe(transaction);
-    for (const { name, kind, isOwn } of known.values()) {
-      const now = this.#columns.get(name);
-      if (isOwn && now && (now.kind !== kind || now.isWidening)) throw new LayoutChanged();
-    }
+    throw new LayoutChanged();
   }
 
   #plan(groups: readonly Group[]): { columns: Column[][]; changes: Change[] } {

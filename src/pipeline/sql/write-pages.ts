@@ -17,8 +17,6 @@ export interface Batch {
   pages: readonly PageRows[];
   /** In the order of their pages. */
   rows: Bound[];
-  /** The rows of the table that these replace. */
-  replaces: Selection;
 }
 
 /** The values of the pipeline's own columns. */
@@ -34,12 +32,18 @@ export interface Extras<Write> {
 /** Makes the table fit the pages' rows. Throws for a value that its column would not keep. */
 export async function batchOf(table: Table, pages: readonly PageRows[]): Promise<Batch> {
   const { key } = table.options;
-  const staged = pages.flatMap((page) => page.rows);
+  const staged: Row[] = [];
+  for (const page of pages) for (const row of page.rows) staged.push(row);
   const merged = key.length > 0 ? mergedByKey(staged, key, table.dialect) : staged;
   const { groups, groupOf } = groupsOf(merged);
   const fitted = await table.fit(groups);
   const rows = merged.map((row, nth) => bind(table, row, fitted[groupOf[nth]]));
-  return { pages, rows, replaces: key.length > 0 ? byKey(table, rows) : byPage(table, pages) };
+  return { pages, rows };
+}
+
+/** The rows of the table that a batch replaces. */
+export function replacedBy(table: Table, { pages, rows }: Batch): Selection {
+  return table.key.length > 0 ? byKey(table, rows) : byPage(table, pages);
 }
 
 /** Rows that are only to be compared with the table's. Undefined if their keys are of another type. */
@@ -75,10 +79,11 @@ export async function writeBatch(statements: Statements, table: Table, batch: Ba
     return insertRows(statements, table, writes, { names: [], valuesOf: () => [], literals, isUpsert: true });
   }
   // With no key, nothing says which old row a new one succeeds, so all get the time that their page was first seen.
+  const replaced = replacedBy(table, batch);
   const list = `${PAGE} AS page, MIN(${FIRST_SEEN}) AS seen`;
-  const earlier = time ? await statements.select(list, batch.replaces, `GROUP BY ${PAGE}`) : [];
+  const earlier = time ? await statements.select(list, replaced, `GROUP BY ${PAGE}`) : [];
   const firstSeen = new Map(earlier.map(({ page, seen }) => [page, seen]));
-  await statements.delete(batch.replaces);
+  await statements.delete(replaced);
   await insertRows(statements, table, writes, {
     names: time ? [PAGE, ITEM, FIRST_SEEN] : [PAGE, ITEM],
     valuesOf({ bound }) {
@@ -99,7 +104,7 @@ export async function insertRows<Write extends { bound: Bound }>(
   const groups = new Map<Column[], unknown[][]>();
   for (const write of writes) {
     const { columns, values } = write.bound;
-    const row = values.concat(extras.valuesOf(write));
+    const row = extras.names.length > 0 ? [...values, ...extras.valuesOf(write)] : values;
     if (!groups.get(columns)?.push(row)) groups.set(columns, [row]);
   }
   for (const [columns, rows] of groups) {

@@ -34,7 +34,7 @@ interface Write extends Pair {
 export async function pairRows(
   statements: Statements,
   table: Table,
-  { pages, rows }: Pick<Batch, 'pages' | 'rows'>,
+  { pages, rows }: Batch,
   now: string,
 ): Promise<{ reader: RowReader; pairs: Pair[]; unpaired: Stored[] }> {
   const used = new Map([...new Set(rows.map(({ columns }) => columns))].flat().map((column) => [column.name, column]));

@@ -56,8 +56,6 @@ export interface Dialect {
   hasSchemas: boolean;
   /** Whether the driver prepares a statement once, and keeps it. */
   keepsStatements: boolean;
-  /** Whether values are sent with their types, so that the server turns them into text its own way. */
-  sendsTypes: boolean;
   quote(name: string): string;
   /** Whether the database keeps this name for a column just as it is. */
   takesName(name: string): boolean;
@@ -78,6 +76,8 @@ export interface Dialect {
   exclusively<T>(transaction: Transaction, table: string, work: () => Promise<T>): Promise<T>;
   /** Has no columns if there is no such table. */
   describe(transaction: Transaction, table: string): Promise<Layout>;
+  /** For a driver that sends values with their types: whether one of these columns has become text since it was described. */
+  hasWidened?(transaction: Transaction, table: string, columns: Column[]): Promise<boolean>;
   create(transaction: Transaction, table: string, key: Column[], others: Column[]): Promise<string[]>;
   alter(transaction: Transaction, table: string, changes: Change[]): Promise<string[]>;
   /** Whether the driver's error says that a view, an index or a constraint keeps a column from changing its type. */

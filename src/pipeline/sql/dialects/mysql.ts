@@ -102,7 +102,6 @@ export const mysql: Dialect = {
   hasNaN: false,
   hasSchemas: true,
   keepsStatements: true,
-  sendsTypes: true,
   quote,
   takesName: (name) =>
     name.length <= MAX_NAME_LENGTH && !/\s$|[\u{10000}-\u{10ffff}]/u.test(name) && !SYSTEM_COLUMNS.test(name),
@@ -148,6 +147,12 @@ export const mysql: Dialect = {
         indexed.map((part) => ({ index: part.Key_name, name: part.Sub_part ? null : part.Column_name })),
       ),
     };
+  },
+
+  async hasWidened(transaction, table, columns) {
+    const now = await transaction.run<{ Field: string; Type: string }>(`SHOW COLUMNS FROM ${table}`);
+    const texts = new Set(now.filter(({ Type }) => kindOfType(Type, KINDS) === 'text').map(({ Field }) => Field));
+    return columns.some(({ name }) => texts.has(name));
   },
 
   async create(transaction, table, key, others) {

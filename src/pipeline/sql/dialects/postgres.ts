@@ -72,7 +72,6 @@ export const postgres: Dialect = {
   hasNaN: true,
   hasSchemas: true,
   keepsStatements: false,
-  sendsTypes: false,
   quote: doubleQuoted,
   takesName: (name) => Buffer.byteLength(name) <= MAX_NAME_BYTES && !SYSTEM_COLUMNS.test(name),
   markers(count, before) {

@@ -31,7 +31,6 @@ export const sqlite: Dialect = {
   hasNaN: false,
   hasSchemas: false,
   keepsStatements: true,
-  sendsTypes: false,
   quote: doubleQuoted,
   takesName: () => true,
   markers: questionMarks,
