@@ -46,6 +46,8 @@ export interface SpiderOptions {
   outageWait: number;
   expectations: Expectations;
   spawnUrl: boolean;
+  /** False for a run of a few chosen pages, after which a pipeline should check no others. */
+  checksPages?: boolean;
   exitWhenComplete: boolean;
 }
 

@@ -1,3 +1,4 @@
+import type { BrowserRequestData } from '../../../core/rendering.js';
 import { Request } from '../../../core/request.js';
 
 /** What a row keeps of its page's request, so that a check can ask for the page again. It holds no secret. */
@@ -7,6 +8,7 @@ interface Kept {
   waitFor?: string;
   charset?: string;
   binary?: boolean;
+  routed?: true;
   startedPrivate?: boolean;
   /** What is left out: with `extras` the processor might give other items, and with `more` the server another answer. */
   lacks?: 'extras' | 'more';
@@ -17,12 +19,22 @@ const OWN_EXTRA = /^(?:depth|lastmod|silkline\..*)$/;
 
 /** The text for a row's `_request` column. */
 export function keptOf({ data }: Request): string {
-  const { extras, downloader, waitFor, charset, binary, method = 'GET', headers, cookies } = data;
+  const {
+    extras,
+    downloader,
+    waitFor,
+    charset,
+    binary,
+    routed,
+    method = 'GET',
+    headers,
+    cookies,
+  } = data as BrowserRequestData;
   const [depth, startedPrivate] = [extras.depth as number | undefined, data.startedPrivate || undefined];
   let lacks: Kept['lacks'];
   for (const name in extras) if (!OWN_EXTRA.test(name)) lacks = 'extras';
   if (method !== 'GET' || headers || cookies || data.saveTo) lacks = 'more';
-  return JSON.stringify({ depth, downloader, waitFor, charset, binary, startedPrivate, lacks } satisfies Kept);
+  return JSON.stringify({ depth, downloader, waitFor, charset, binary, routed, startedPrivate, lacks } satisfies Kept);
 }
 
 /** The request for a check, and whether the items that it gives are the page's own. Undefined if it cannot be made. */
