@@ -10,6 +10,7 @@ import type { Spider } from './spider.js';
 export interface MetricsServer {
   /** Where to scrape, such as `http://127.0.0.1:9464/metrics`. */
   url: string;
+  /** Stops serving, and frees the port. */
   close(): Promise<void>;
 }
 
@@ -21,7 +22,7 @@ const METRICS: [name: string, count: keyof CrawlCounts, help: string, label?: st
   ['duplicates_total', 'duplicates', 'Links to pages that were known already.'],
   ['retries_total', 'retries', 'Further attempts at a page.'],
   ['redirects_total', 'redirects', 'Redirects followed.'],
-  ['received_bytes_total', 'bytes', 'Bytes received, after decompression.'],
+  ['received_bytes_total', 'bytes', 'Bytes of bodies that crossed the network.'],
   ['responses_total', 'statuses', 'Answers by HTTP status.', 'status'],
   ['skipped_total', 'skipped', 'Requests and links passed over, by reason.', 'reason'],
   ['queued_requests', 'left', 'Requests queued or in flight.'],

@@ -6,6 +6,7 @@ const ONE_LINE = { depth: 1, breakLength: Infinity };
 /** The base of every error that Silkline raises. `code` is stable; the message says what failed and what to change. */
 export class SilklineError extends Error {
   constructor(
+    /** A stable name for the kind of error, such as `TIMEOUT` or `BAD_USAGE`. Test this, and not the message. */
     readonly code: string,
     message: string,
     options?: ErrorOptions,

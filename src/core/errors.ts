@@ -26,7 +26,9 @@ export interface RetryLaterOptions extends ErrorOptions {
  * Thrown by a pipeline whose store is away, it makes the crawl wait and then call the pipeline again.
  */
 export class RetryLaterError extends SilklineError {
+  /** Milliseconds until the next attempt, or undefined for the Site's backoff. */
   readonly delay: number | undefined;
+  /** Whether the attempt counts as one of the request's retries. */
   readonly spendsRetry: boolean;
 
   constructor(message = 'try again later', options: RetryLaterOptions = {}) {
@@ -50,6 +52,7 @@ export class BlockedError extends RetryLaterError {
 /** Thrown by a downloader, middleware or processor that declines a request on purpose. The request is counted as skipped for `reason`. */
 export class SkipError extends SilklineError {
   constructor(
+    /** The key in `stats.skipped`, such as `robots`. */
     readonly reason: string,
     message: string,
   ) {
@@ -57,6 +60,7 @@ export class SkipError extends SilklineError {
   }
 }
 
+/** Settings for `PageError`. */
 export interface PageErrorOptions extends ErrorOptions {
   /** The HTTP status, when the server answered. */
   status?: number;
@@ -68,13 +72,18 @@ export interface PageErrorOptions extends ErrorOptions {
 
 /** Why one page failed. Listeners receive it, and `code` groups failures in the statistics. */
 export class PageError extends SilklineError {
+  /** The HTTP status, if the server answered. */
   readonly status: number | undefined;
+  /** Whether another attempt could succeed. */
   readonly retryable: boolean;
+  /** True if the request cannot have reached the server, so that even a POST may be sent again. */
   readonly unsent: boolean;
 
   constructor(
     code: string,
+    /** The URL that was queued, which is not where its redirects led. */
     readonly url: string,
+    /** What went wrong, without the URL. */
     readonly problem: string,
     options: PageErrorOptions = {},
   ) {

@@ -3,7 +3,7 @@ export { Downloader, Middleware, PageProcessor, Pipeline, Scheduler } from './co
 export type { Checkpoint, FlushResult, MaybePromise, Next, SpiderListener } from './contracts.js';
 export { BlockedError, FatalError, PageError, RetryLaterError, SkipError, StateError, UsageError } from './errors.js';
 export { type FormOptions, formRequest } from './form/form-request.js';
-export { createLogger, Logger, type LogFields, type LoggerOptions } from './logger.js';
+export { createLogger, Logger, type LogFields, type LoggerOptions, type LogLevel } from './logger.js';
 export { Page, type PageInit, type ResponseHeaders, type SavedFile, type SkippedLink } from './page.js';
 export type { CapturedResponse, Rendering } from './rendering.js';
 export { type FormFields, HttpRequestBody } from './request-body.js';
@@ -20,11 +20,13 @@ export type {
   Idle,
   OpenedCrawl,
   Pace,
+  Redirected,
 } from './scheduling.js';
 export type { PageErrorOptions, RetryLaterOptions } from './errors.js';
 export { Site } from './site.js';
-export type { CloseReason, CrawlCounts, Stats } from './stats.js';
-export { type Run, Task } from './task.js';
+export type { ChangeCounts, CloseReason, Counters, CrawlCounts, Stats } from './stats.js';
+export { type PageCheck, type Run, Task } from './task.js';
+export type { CookieJar } from './web/cookie-jar.js';
 export { readUrlList } from './web/url-list.js';
 export type { PageOutcome, Supervisor, SupervisorState } from './supervisor.js';
 export type { ShapeStats } from './shape-stats.js';

@@ -10,13 +10,18 @@ export type LogFields = Readonly<Record<string, unknown>>;
 
 /** Where a crawl reports. A winston logger, a pino logger and `console` all fit. It is also the injection token. */
 export abstract class Logger {
+  /** The crawl could not go on, or has missed an expectation. */
   abstract error(message: string, fields?: LogFields): unknown;
+  /** Something needs a person's attention, such as a failed page, but the crawl goes on. */
   abstract warn(message: string, fields?: LogFields): unknown;
+  /** An event in the normal course of a crawl. */
   abstract info(message: string, fields?: LogFields): unknown;
+  /** Detail for finding a fault. */
   abstract debug(message: string, fields?: LogFields): unknown;
 }
 
 const LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
+/** How much is logged. Each level includes those before it. */
 export type LogLevel = (typeof LEVELS)[number];
 
 /** Settings for `createLogger`. */

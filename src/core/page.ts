@@ -14,8 +14,11 @@ export type ResponseHeaders = Readonly<Record<string, string | string[] | undefi
 
 /** A download that `request.saveTo` streamed to disk. */
 export interface SavedFile {
+  /** The absolute path, under the directory that was given to `saveTo`. */
   path: string;
+  /** The file's size. */
   bytes: number;
+  /** The hash of the file's content, in hex. */
   sha256: string;
 }
 
@@ -26,9 +29,11 @@ export type SkippedLink = readonly [url: string, reason: string];
 export interface PageInit {
   /** Default: 200. */
   status?: number;
+  /** The response's headers, under lower-case names. */
   headers?: ResponseHeaders;
   /** The bytes after decompression, or text that is decoded already. */
   body?: Uint8Array | string;
+  /** Where the body was saved, if the request has `saveTo`. */
   file?: SavedFile;
   /** Supplies the charset settings. */
   site?: Site;
@@ -64,6 +69,7 @@ export class Page {
 
   constructor(
     request: Request,
+    /** What the downloader received. To change an answer, use `new Page(request, { ...page.init, body })`. */
     readonly init: Readonly<PageInit> = {},
   ) {
     this.#request = request;
@@ -82,6 +88,7 @@ export class Page {
     return new Page(copy.putExtra('depth', copy.getDepth() ?? 1), { body: html });
   }
 
+  /** The request that this page answers, with its extras and depth. After a redirect it has the final URL. */
   getRequest(): Request {
     return this.#request;
   }
@@ -106,10 +113,12 @@ export class Page {
     return this.init.fromCache ?? false;
   }
 
+  /** The HTTP status. A processor sees only those of `site.setAcceptStatCode`: by default, 200 to 299. */
   getStatusCode(): number {
     return this.init.status ?? 200;
   }
 
+  /** The response's headers, under lower-case names. One that came several times is an array. */
   getHeaders(): ResponseHeaders {
     return this.init.headers ?? {};
   }
@@ -125,6 +134,7 @@ export class Page {
     return (this.#isHtml ??= /^\s*(?:$|text\/html|application\/xhtml)/i.test(this.getHeader('content-type') ?? ''));
   }
 
+  /** The body, after decompression. */
   getBytes(): Buffer {
     const { body = '' } = this.init;
     return typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.length);
@@ -144,6 +154,7 @@ export class Page {
     return (this.#charset ??= charsetOf(body, this.getHeader('content-type') ?? '', forced, otherwise));
   }
 
+  /** The body as text, decoded in `getCharset()`. */
   getRawText(): string {
     const { body = '' } = this.init;
     return (this.#text ??= typeof body === 'string' ? body : decode(body, this.getCharset()));
@@ -163,6 +174,7 @@ export class Page {
     return this.getHtml().getCheerio();
   }
 
+  /** The body as JSON, for `jsonPath` and `toObject`. Those throw `BAD_JSON` if it is not JSON. */
   getJson(): Json {
     return (this.#json ??= new Json(this.getRawText()));
   }
@@ -237,6 +249,7 @@ export class Page {
     }
   }
 
+  /** The links that have been added so far, with absolute URLs. */
   getTargetRequests(): Request[] {
     return this.#links.requests;
   }
@@ -267,6 +280,7 @@ export class Page {
   /**
    * Lets go of the text and the tree, which are made again if they are asked for. The promises of a download are old
    * by the time it ends, and V8 keeps whatever an old object points to, dead or not, until its next full collection.
+   * @internal
    */
   release(): void {
     this.#text = this.#html = this.#json = this.#responses = undefined;

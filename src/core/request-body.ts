@@ -21,10 +21,12 @@ export class HttpRequestBody {
     return HttpRequestBody.custom(text, 'application/json', encoding);
   }
 
+  /** XML text, sent as it is. */
   static xml(xml: string, encoding?: string): HttpRequestBody {
     return HttpRequestBody.custom(xml, 'text/xml', encoding);
   }
 
+  /** Fields encoded as `application/x-www-form-urlencoded`. To fill in a page's form, use `formRequest`. */
   static form(fields: FormFields, encoding?: string): HttpRequestBody {
     const form = new URLSearchParams();
     for (const [name, values] of Symbol.iterator in fields ? fields : Object.entries(fields)) {
@@ -42,10 +44,12 @@ export class HttpRequestBody {
     return new HttpRequestBody(typeof body === 'string' ? Buffer.from(body) : Buffer.from(body), contentType);
   }
 
+  /** The bytes that are sent. */
   getBody(): Buffer {
     return this.bytes;
   }
 
+  /** The value of the `Content-Type` header. */
   getContentType(): string {
     return this.contentType;
   }

@@ -65,7 +65,10 @@ export class Request {
     return copy;
   }
 
-  /** An independent copy that is ready to queue: its URL is `address`, and credentials have moved into a header. */
+  /**
+   * An independent copy that is ready to queue: its URL is `address`, and credentials have moved into a header.
+   * @internal
+   */
   copyAt(address: Address): Request {
     const { attempts: _a, redirects: _r, first: _f, url, ...rest } = this.data;
     const fragment = url.includes('#') ? url.slice(url.indexOf('#')) : '';
@@ -75,7 +78,7 @@ export class Request {
     return address.credentials ? copy.addHeader('Authorization', address.credentials) : copy;
   }
 
-  /** The request as a server should get it: this one, or a clone whose address has no route. */
+  /** @internal The request as a server should get it: this one, or a clone whose address has no route. */
   withoutRoute(): Request {
     if (!this.data.routed) return this;
     const copy = this.clone();
@@ -83,6 +86,7 @@ export class Request {
     return copy;
   }
 
+  /** The URL as it was given or, after a redirect, that of the latest hop. */
   getUrl(): string {
     return this.data.url;
   }
@@ -102,6 +106,7 @@ export class Request {
     return this.data.method ?? (this.data.body ? 'POST' : 'GET');
   }
 
+  /** The HTTP method, in any case. Default: GET, or POST for a request with a body. */
   setMethod(method: string): this {
     if (!/^[a-z-]+$/i.test(method)) throw badValue('a method', 'a word such as GET or POST', method);
     this.data.method = method.toUpperCase();
@@ -119,17 +124,20 @@ export class Request {
     return this;
   }
 
+  /** The body that is sent, or null if there is none. */
   getRequestBody(): HttpRequestBody | null {
     const { body } = this.data;
     return body ? HttpRequestBody.custom(Buffer.from(body.base64, 'base64'), body.contentType) : null;
   }
 
+  /** Sends a body, such as `HttpRequestBody.json(value)`. The method becomes POST unless one is set. */
   setRequestBody(body: HttpRequestBody): this {
     if (!(body instanceof HttpRequestBody)) throw badValue('a request body', 'an HttpRequestBody', body);
     this.data.body = { contentType: body.getContentType(), base64: body.getBody().toString('base64') };
     return this;
   }
 
+  /** The priority that was set, or 0. */
   getPriority(): number {
     return this.data.priority ?? 0;
   }
@@ -140,6 +148,7 @@ export class Request {
     return this;
   }
 
+  /** The charset given to `setCharset`, or null. For the one that a page is read in, see `page.getCharset()`. */
   getCharset(): string | null {
     return this.data.charset ?? null;
   }
@@ -150,6 +159,7 @@ export class Request {
     return this;
   }
 
+  /** Whether `setBinaryContent(true)` or `saveTo` was called. */
   isBinaryContent(): boolean {
     return this.data.binary ?? false;
   }
@@ -166,6 +176,7 @@ export class Request {
     return this.setBinaryContent(true);
   }
 
+  /** The name given to `setDownloader`, or null for the spider's default downloader. */
   getDownloader(): string | null {
     return this.data.downloader ?? null;
   }
@@ -189,10 +200,12 @@ export class Request {
     return (Object.hasOwn(this.data.extras, name) ? this.data.extras[name] : undefined) as T;
   }
 
+  /** Carries a value to the processor of this page. A stored crawl takes only what JSON keeps as it is. */
   putExtra(name: string, value: unknown): this {
     return this.setExtras({ [name]: value });
   }
 
+  /** Every extra by name, `depth` included. */
   getExtras(): Readonly<Record<string, unknown>> {
     return this.data.extras;
   }
@@ -220,20 +233,24 @@ export class Request {
     return this;
   }
 
+  /** The headers given to `addHeader`. For all that are sent, see `getOutgoingHeaders`. */
   getHeaders(): Readonly<Record<string, string>> {
     return this.data.headers ?? NONE;
   }
 
+  /** A header for this request, and for its redirects to the same host and port. It overrides the Site's. */
   addHeader(name: string, value: string): this {
     checkHeader(name, value);
     this.data.headers = { ...this.data.headers, [name]: value };
     return this;
   }
 
+  /** The cookies given to `addCookie`, without the Site's and the jar's. */
   getCookies(): Readonly<Record<string, string>> {
     return this.data.cookies ?? NONE;
   }
 
+  /** A cookie for this request, and for its redirects to the same host and port. */
   addCookie(name: string, value: string): this {
     checkCookie(name, value);
     this.data.cookies = { ...this.data.cookies, [name]: value };

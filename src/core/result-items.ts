@@ -16,7 +16,9 @@ export interface PageRef {
 
 /** What a model adds to an item: the name of its class, and its `key()`. */
 export interface ItemLabel {
+  /** The name of the model's class. */
   type?: string;
+  /** What the model's `key()` returned. `JsonFilePipeline` and `FilePipeline` name their files by it. */
   key?: string;
 }
 
@@ -31,6 +33,7 @@ export class ResultItems {
   constructor(
     request: Request,
     fields: object = {},
+    /** Which model made the item. It is empty for any other item. */
     readonly label: ItemLabel = {},
   ) {
     this.#request = request;
@@ -57,10 +60,12 @@ export class ResultItems {
     return this.#fields;
   }
 
+  /** The request of the page that gave this item, with its URL, depth and extras. */
   getRequest(): Request {
     return this.#request;
   }
 
+  /** Whether `setSkip(true)` was called. */
   isSkip(): boolean {
     return this.#skip;
   }

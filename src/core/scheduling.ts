@@ -11,7 +11,9 @@ export const FEWEST_THREADS_TO_RUN_AHEAD = 4;
 
 /** The limits that a scheduler enforces when it is polled. */
 export interface CrawlLimits {
+  /** How many requests may be in progress at once. */
   threads: number;
+  /** The least gap between requests to one host, in milliseconds. */
   sleepTime: number;
   /** Infinity unless the Site sets it; `threads` then bounds it. */
   hostConcurrency: number;
@@ -25,7 +27,9 @@ export interface CrawlLimits {
 
 /** What a scheduler knows of a crawl when it opens. */
 export interface OpenedCrawl {
+  /** The run that this process begins or joins. */
   run: Run;
+  /** What earlier commits have stored, by name. */
   checkpoints: Readonly<Record<string, Checkpoint>>;
 }
 
@@ -51,10 +55,13 @@ export interface Pace {
 
 /** A page that failed, as it is stored and listed. */
 export interface Failure {
+  /** The URL that was queued, which is not where its redirects led. */
   url: string;
+  /** The code of the `PageError`, such as `HTTP_404` or `TIMEOUT`. */
   code: string;
   /** What went wrong, without the URL. */
   problem: string;
+  /** The level of the request. */
   depth: number;
   /** The page that linked to it. */
   referrer?: string;
@@ -62,6 +69,7 @@ export interface Failure {
 
 /** One of several requests that temporary redirects led to one place, as when a login has expired. */
 export interface Redirected {
+  /** The URL that was queued. */
   url: string;
   /** Where it ended, without the query. */
   target: string;
@@ -81,6 +89,7 @@ export type Ack = {
 
 /** What is stored in one atomic step, together with every request pushed before it. */
 export interface Commit {
+  /** How each request of the group has ended. */
   acks: readonly Ack[];
   /** Only those that changed. */
   checkpoints: Readonly<Record<string, Checkpoint>>;
@@ -90,9 +99,13 @@ export interface Commit {
 
 /** A crawl's state as it stands. */
 export interface CrawlState {
+  /** The run that the state belongs to. */
   run: Run;
+  /** Every counter of the run, from which the statistics are made. */
   counters: Counters;
+  /** Failed pages, up to the number that was asked for. */
   failures: Failure[];
+  /** Requests that temporary redirects led to one place, up to the same number. */
   redirected?: Redirected[];
 }
 
@@ -112,6 +125,7 @@ export interface AcknowledgingScheduler extends Scheduler {
   release(request: Request, sentAgo: number | undefined): void;
   /** Queues the request, or its next hop under the same `key`, ahead of all others once `delay` has passed. */
   putBack(request: Request, delay: number): MaybePromise<void>;
+  /** Gives a host the room that `pace` asks for, from the next poll on. */
   delayHost(host: string, pace: Pace): void;
   /** The request's links are all pushed, or it has ended with none. It may be called twice. */
   linksPushed?(request: Request): void;
@@ -130,6 +144,7 @@ export interface AcknowledgingScheduler extends Scheduler {
    * acknowledged. The winner keeps the identity through a crash, and gives it back if it ends undelivered.
    */
   claim(request: Request, identity?: string): MaybePromise<string | undefined>;
+  /** Stores the whole commit in one atomic step. Its requests are then no longer out. */
   ack(commit: Commit): MaybePromise<void>;
   /** The state, with at most `maxFailures` failures and as many redirected requests. */
   inspect(maxFailures: number): MaybePromise<CrawlState>;

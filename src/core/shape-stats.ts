@@ -7,10 +7,13 @@ export const OTHER_SHAPES = '(other)';
 
 /** What came of the URLs of one shape. */
 export interface ShapeStats {
+  /** Pages that were delivered. */
   pages: number;
+  /** Items that those pages gave. */
   items: number;
   /** Requests and copies, and links within the site each time that a processor passed one over. */
   skipped: number;
+  /** Pages that failed. */
   failed: number;
 }
 

@@ -44,6 +44,7 @@ const DEFAULT_RETRIES = 2;
 
 /** How to treat the sites that a crawl visits: identity, limits and politeness. Setters chain; times are milliseconds. */
 export class Site {
+  /** Everything that the setters have set, for components to read. Change it only through the setters. */
   readonly settings: SiteSettings = {
     stayOnSite: false,
     userAgent: `Silkline/${VERSION}`,
@@ -61,10 +62,12 @@ export class Site {
     maxFileSize: 2 ** 30,
   };
 
+  /** A new Site with the default settings. */
   static me(): Site {
     return new Site();
   }
 
+  /** The domain given to `setDomain`, or null. */
   getDomain(): string | null {
     return this.settings.domain ?? null;
   }
@@ -90,6 +93,7 @@ export class Site {
     return this.#set({ followStartRedirects });
   }
 
+  /** The User-Agent that is sent. Default: `Silkline/<version>`. */
   getUserAgent(): string {
     return this.settings.userAgent;
   }
@@ -126,6 +130,7 @@ export class Site {
     return this.#set({ disableCookieManagement });
   }
 
+  /** The charset given to `setCharset`, or null. */
   getCharset(): string | null {
     return this.settings.charset ?? null;
   }
@@ -140,6 +145,7 @@ export class Site {
     return this.#set({ defaultCharset: checkCharset(charset) });
   }
 
+  /** The least gap between requests to one host, in milliseconds. */
   getSleepTime(): number {
     return this.settings.sleepTime;
   }
@@ -164,6 +170,7 @@ export class Site {
     return this.#set({ allowPrivateAddresses });
   }
 
+  /** The deadline for a whole download, in milliseconds. */
   getTimeOut(): number {
     return this.settings.timeOut;
   }

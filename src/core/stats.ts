@@ -19,9 +19,11 @@ export interface CrawlCounts {
   pages: number;
   /** Items that passed every pipeline. */
   items: number;
+  /** Pages that failed after their last retry. */
   failed: number;
   /** Failed pages by error code, such as `HTTP_404` or `TIMEOUT`. */
   failedByCode: Record<string, number>;
+  /** Pages that were fetched again for their links, because a shorter path to them turned up. */
   revisits: number;
   /** Requests and links that were passed over on purpose, by reason. A link counts each time that it is found. */
   skipped: Record<string, number>;
@@ -29,7 +31,9 @@ export interface CrawlCounts {
   duplicates: number;
   /** Requests that are queued or in flight. */
   left: number;
+  /** Further attempts at pages. */
   retries: number;
+  /** Hops that were followed. */
   redirects: number;
   /** Requests that temporary redirects led to the same place as another. `retryFailed` fetches them again. */
   redirected: number;
@@ -37,6 +41,7 @@ export interface CrawlCounts {
   fromCache: number;
   /** Answers that were refused with a `BlockedError`, by host and by the proxy that they came through. */
   blocksByHost: Record<string, number>;
+  /** Answers that were refused with a `BlockedError`, by the proxy that they came through. */
   blocksByProxy: Record<string, number>;
   /** The bytes of bodies that crossed the network. */
   bytes: number;
@@ -44,6 +49,7 @@ export interface CrawlCounts {
   statuses: Record<number, number>;
   /** For each field, the share of items in which it is neither missing, null, blank nor an empty list. */
   fillRates: Record<string, number>;
+  /** Delivered pages by their level. */
   pagesByDepth: Record<number, number>;
   /** The greatest depth in `pagesByDepth`; 0 if there are no pages. */
   depthMax: number;
@@ -53,14 +59,19 @@ export interface CrawlCounts {
 
 /** What a run did to the rows of a table. A row that was gone and is back counts as new. */
 export interface ChangeCounts {
+  /** Rows that the table did not have, or had marked as gone. */
   new: number;
+  /** Rows in which a field has a new value. */
   changed: number;
+  /** Rows that were found again with no change. */
   same: number;
+  /** Rows that this run marked as gone. */
   gone: number;
 }
 
 /** What `spider.run()` resolves to. */
 export interface Stats extends CrawlCounts {
+  /** Why the run ended. Only `finished` says that nothing is left to fetch. */
   closeReason: CloseReason;
   /** The first hundred failed pages. */
   failures: Failure[];

@@ -11,6 +11,7 @@ import { Site } from './site.js';
 
 /** One pass over a site. It spans every restart and every worker, until the state is started afresh. */
 export interface Run {
+  /** Unique to the run, and the same in each of its processes. */
   id: string;
   /** Milliseconds since the epoch. */
   startedAt: number;
@@ -95,7 +96,7 @@ export class Task {
     return this.#shared.checkPages?.(requests) ?? requests.map(() => ({ result: 'unknown', items: [] }));
   }
 
-  /** Called by the crawl once its queue has drained. */
+  /** @internal Called by the crawl once its queue has drained. */
   setPageChecker(checkPages: Task['checkPages']): void {
     this.#shared.checkPages = checkPages;
   }
@@ -108,19 +109,25 @@ export class Task {
     return this.#shared.robotsAllow?.(request) ?? true;
   }
 
-  /** Called by the middleware that obeys robots.txt, as it opens. */
+  /** @internal Called by the middleware that obeys robots.txt, as it opens. */
   setRobotsChecker(robotsAllow: Task['robotsAllow']): void {
     this.#shared.robotsAllow = robotsAllow;
   }
 
-  /** Makes a request's `#/` or `#!` route a page of its own if a browser will open it. The crawl does so before each push. */
+  /**
+   * Makes a request's `#/` or `#!` route a page of its own if a browser will open it. The crawl does so before each push.
+   * @internal
+   */
   markRoute(request: Request): Request {
     if (routeIn(request.data.url) && this.#shared.isRendered?.(request)) request.data.routed = true;
     else if (request.data.routed) delete request.data.routed;
     return request;
   }
 
-  /** Called by a crawl in which routes are pages, with the test of whether a browser will open a request. */
+  /**
+   * Called by a crawl in which routes are pages, with the test of whether a browser will open a request.
+   * @internal
+   */
   setRenderingTest(isRendered: (request: Request) => boolean): void {
     this.#shared.isRendered = isRendered;
   }
@@ -130,14 +137,17 @@ export class Task {
     return this.#shared.uuid;
   }
 
+  /** The processor's Site, or a default one. */
   getSite(): Site {
     return this.#shared.site;
   }
 
+  /** The crawl's logger, so that a component's messages follow its level and format. */
   getLogger(): Logger {
     return this.#shared.logger;
   }
 
+  /** The cookie jar. A file cache or Redis stores it with the crawl. */
   getCookies(): CookieJar {
     return this.#shared.cookies;
   }
@@ -151,22 +161,23 @@ export class Task {
     this.#shared.carriesLogin = carriesLogin;
   }
 
+  /** Which run this is, and whether it is resumed. It is known by the time that a pipeline opens. */
   getRun(): Run {
     return this.#shared.run;
   }
 
-  /** Called once the scheduler has opened, before any pipeline does. */
+  /** @internal Called once the scheduler has opened, before any pipeline does. */
   setRun(run: Run): void {
     this.#shared.run = run;
   }
 
-  /** Called by the crawl before any component gets the task. */
+  /** @internal Called by the crawl before any component gets the task. */
   connect(services: TaskServices): this {
     this.#services = services;
     return this;
   }
 
-  /** A task of the same crawl, to be connected for one component. */
+  /** @internal A task of the same crawl, to be connected for one component. */
   fork(): Task {
     const fork = new Task(this.#shared);
     fork.#shared = this.#shared;

@@ -10,6 +10,7 @@ import { PipelineGroup } from '../core/outputs/pipeline-group.js';
 
 /** A part of a `CompositePipeline`. It may have a pipeline's other members too, as a subclass of a built-in one does. */
 export interface SubPipeline extends Omit<Pipeline, 'process'> {
+  /** Whether this part takes the items of the request's page. */
   match(request: Request): MaybePromise<boolean>;
   /** Only `MatchOther.YES` lets later parts have the item too. */
   processResult(resultItems: ResultItems, task: Task): MaybePromise<MatchOther | void>;
@@ -42,10 +43,12 @@ export class CompositePipeline implements Pipeline {
     );
   }
 
+  /** Adds a part, which is tried after those added before it. */
   addSubPipeline(part: SubPipeline): this {
     return this.setSubPipeline(...this.#parts, part);
   }
 
+  /** Replaces all of the parts. */
   setSubPipeline(...parts: SubPipeline[]): this {
     for (const part of parts) {
       if (typeof part?.match === 'function' && typeof part.processResult === 'function') continue;

@@ -32,10 +32,12 @@ export class CompositePageProcessor implements PageProcessor {
     return this;
   }
 
+  /** Adds a part, which is tried after those added before it. */
   addSubPageProcessor(part: SubPageProcessor): this {
     return this.setSubPageProcessors(...this.#parts, part);
   }
 
+  /** Replaces all of the parts. */
   setSubPageProcessors(...parts: SubPageProcessor[]): this {
     this.#parts = parts.map((part) => having(part, 'a sub-processor', 'processPage'));
     return this;

@@ -11,7 +11,9 @@ import { type DurableSchedulerOptions, ruleOf, type SchedulerOptions } from './o
  * A class that extends it directly keeps its own queue, as in WebMagic: it overrides `pushWhenNoDuplicate` and `poll`.
  */
 export abstract class DuplicateRemovedScheduler implements Scheduler {
+  /** What the depth options mean for a request. */
   protected depthRule: DepthRule;
+  /** Gives the key under which a request counts as seen. */
   protected fingerprint: Fingerprinter;
   #options: DurableSchedulerOptions;
   readonly #ownOptions: readonly string[];

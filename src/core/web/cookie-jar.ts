@@ -55,6 +55,7 @@ export class CookieJar {
     return [...this.#domains.values()].flatMap((cookies) => [...cookies.values()]).filter((cookie) => cookie.TTL() > 0);
   }
 
+  /** Removes one of the cookies that `all()` gave. */
   delete(cookie: Tough.Cookie): void {
     this.#change(identityOf(cookie), undefined);
   }

@@ -63,37 +63,43 @@ export class Proxy {
     return new Proxy(host, Number(port) || (DEFAULT_PORTS[scheme] ?? 1), credentials[0], credentials[1], scheme);
   }
 
+  /** How the proxy is spoken to: `http`, `https`, `socks5` or `socks5h`. */
   getScheme(): ProxyScheme {
     return this.scheme;
   }
 
+  /** The proxy's name or IP address. */
   getHost(): string {
     return this.host;
   }
 
+  /** The proxy's port. */
   getPort(): number {
     return this.port;
   }
 
+  /** The user that logs in to the proxy, or null. */
   getUsername(): string | null {
     return this.#username ?? null;
   }
 
+  /** That user's password, or null. */
   getPassword(): string | null {
     return this.#password ?? null;
   }
 
-  /** The value of the Proxy-Authorization header, if there are credentials. */
+  /** @internal The value of the Proxy-Authorization header, if there are credentials. */
   get authorization(): string | undefined {
     if (this.#username === undefined) return undefined;
     return `Basic ${Buffer.from(`${this.#username}:${this.#password ?? ''}`).toString('base64')}`;
   }
 
-  /** Equal for proxies that may share connections. It holds the credentials. */
+  /** @internal Equal for proxies that may share connections. It holds the credentials. */
   get identity(): string {
     return `${this.toString()} ${this.#username}:${this.#password}`;
   }
 
+  /** The proxy's URL without its user and password. */
   toString(): string {
     return `${this.scheme}://${hostAndPort(this.host, this.port)}`;
   }

@@ -27,6 +27,7 @@ export class SimpleProxyProvider implements ProxyProvider {
     if (this.#proxies.length === 0) throw new UsageError('SimpleProxyProvider needs at least one proxy');
   }
 
+  /** A pool of these proxies. A string is a URL, such as `socks5://user:password@host:1080`. */
   static from(...proxies: (Proxy | string)[]): SimpleProxyProvider {
     return new SimpleProxyProvider(proxies);
   }

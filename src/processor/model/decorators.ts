@@ -103,7 +103,9 @@ export function ExtractBy(expression: string, options: ExtractByOptions = {}): O
   extractions.set(decorate, extraction);
   return decorate;
 }
+/** The language of an expression. Default: XPath. */
 ExtractBy.Type = { XPath: 'xpath', Css: 'css', Regex: 'regex', JsonPath: 'jsonPath' } as const;
+/** What an expression reads: the class's match (the default), the whole page, or its text as it was sent. */
 ExtractBy.Source = { SelectedHtml: 'selectedHtml', RawHtml: 'rawHtml', RawText: 'rawText' } as const;
 
 /** Takes a field from the page's final URL: a regular expression's first group, or by default the whole URL. */
@@ -126,6 +128,7 @@ export function ComboExtract(selectors: readonly OnClassOrField[], options: Comb
   }
   return onField('ComboExtract', { extraction: { ...options, steps } });
 }
+/** `And` runs each selector on the results of the one before. `Or` takes the first result that is not blank. */
 ComboExtract.Op = { And: 'and', Or: 'or' } as const;
 
 /** How a field's text becomes its value. `patterns` are date patterns, or go to the formatter's `initParam`. */

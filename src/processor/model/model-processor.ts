@@ -18,6 +18,7 @@ export class ModelPageProcessor implements PageProcessor {
     this.#site = site;
   }
 
+  /** Throws if a model has a bad selector, pattern or field type. */
   static create(site: Site, ...models: ModelClass[]): ModelPageProcessor {
     const processor = new ModelPageProcessor(site);
     for (const model of models) processor.addPageModel(model);
@@ -44,13 +45,13 @@ export class ModelPageProcessor implements PageProcessor {
     return this.#site;
   }
 
-  /** The model that an item stands for; undefined for an item that no model made. */
+  /** @internal The model that an item stands for; undefined for an item that no model made. */
   modelOf(item: ResultItems): object | undefined {
     const { type } = item.label;
     return type === undefined ? undefined : this.#models.get(type)?.rebuild(item.getAll());
   }
 
-  /** The registered models whose parts must be joined. */
+  /** @internal The registered models whose parts must be joined. */
   getMultiPageModels(): PageModel[] {
     return [...this.#models.values()].filter((model) => model.isMultiPage);
   }
