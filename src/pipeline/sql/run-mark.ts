@@ -4,6 +4,7 @@ import type { Logger } from '../../core/logger.js';
 import type { ChangeCounts } from '../../core/stats.js';
 import type { Run } from '../../core/task.js';
 import { DatabaseError } from '../../storage/driver.js';
+import { outputChanged } from '../files/output-path.js';
 import type { ChangeLine } from './changes/describe.js';
 import { ownColumns, type Place, timeOf } from './place.js';
 import { type Bind, type Sql, type Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
@@ -187,11 +188,7 @@ export class RunMark {
   }
 
   #lacks(problem: string): SilklineError {
-    const advice = "put it back, or start afresh: --fresh, or start: 'fresh'";
-    return new SilklineError(
-      'OUTPUT_CHANGED',
-      `${this.place.toString()} holds this crawl's rows, but ${problem}; ${advice}`,
-    );
+    return outputChanged(`${this.place.toString()} ${problem}`);
   }
 }
 
