@@ -33,10 +33,10 @@ export abstract class Downloader {
   /** A page that `download` returned was refused later, by a middleware or the processor, which threw `error`. */
   discard?(page: Page, error: unknown): MaybePromise<unknown>;
   /**
-   * For a downloader that runs pages' scripts: a text that names the settings with which it would render this request,
-   * or undefined if it would not. A rendered request's `#/` route is a page of its own, and a cache keeps a copy for each text.
+   * For a downloader that runs pages' scripts: the settings with which it would render this request, or undefined if
+   * it would not. A rendered request's `#/` route is a page of its own, and a cache keeps a copy for each set of settings.
    */
-  renderingOf?(request: Request): string | undefined;
+  renderingOf?(request: Request): Record<string, string | boolean | undefined> | undefined;
   /** Frees connections. The downloader may be used again afterwards. */
   close?(): MaybePromise<unknown>;
 }

@@ -108,11 +108,11 @@ export class BrowserDownloader implements Downloader {
     return this.#http.discard?.(document, error);
   }
 
-  /** The steps that a request would get, as text. `act` is known by its source code. */
-  renderingOf(request: Request): string | undefined {
+  /** The steps that a request would get. `act` is known by its source code. */
+  renderingOf(request: Request): Record<string, string | boolean | undefined> | undefined {
     if (request.isBinaryContent()) return undefined;
     const { waitFor, scroll, click, act } = this.#stepsFor(request);
-    return JSON.stringify([waitFor, scroll, click, act?.toString()]);
+    return { waitFor, scroll, click, act: act?.toString() };
   }
 
   async close(): Promise<void> {

@@ -2,12 +2,12 @@ import { badValue, checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
 import { PageError, UsageError } from '../core/errors.js';
 import { Page } from '../core/page.js';
+import type { BrowserRequestData } from '../core/rendering.js';
 import { Request } from '../core/request.js';
 import type { Stats } from '../core/stats.js';
 import type { Task } from '../core/task.js';
 import { nextHop } from '../core/web/redirects.js';
 import { AxiosDownloader } from './axios-downloader.js';
-import { BrowserDownloader } from './browser-downloader.js';
 import { CacheStore, type Entry } from './cache/cache-store.js';
 import { conditionsFor, isUnchanged, updatedHeaders } from './cache/freshness.js';
 import { identityOf, variantOf } from './cache/identity.js';
@@ -62,9 +62,16 @@ export class CachingDownloader implements Downloader {
     if (this.#mode !== 'offline') await (this.#cleaned ??= this.#store.removeParts());
 
     const { turn, isRepeat } = this.#turnOf(request);
-    const identity = identityOf(request, task);
+    const rendering = this.renderingOf(request);
+    // What robots.txt holds back from a page changes its markup.
+    const identity = [
+      ...identityOf(request, task),
+      ...(rendering ? [rendering, task.getSite().settings.obeyRobots] : []),
+    ];
     const key = this.#keyOf(queued, firstBytes, turn > 0 ? [...identity, turn] : identity);
-    const oldKey = this.#keyOf(queued, firstBytes, []);
+    // No entry of format 1 was scrolled, pressed or acted on.
+    const hasSteps = Object.entries(rendering ?? {}).some(([name, value]) => value && name !== 'waitFor');
+    const oldKey = hasSteps ? key : this.#keyOf(queued, firstBytes, []);
     // A middleware that asks again was not content with the first response.
     const stored = isRepeat && this.#mode !== 'offline' ? undefined : await this.#find(request, task, key, oldKey);
     const isForAnyone = firstBytes !== undefined || (stored?.entry.run === undefined && this.#mode !== 'revalidate');
@@ -106,6 +113,10 @@ export class CachingDownloader implements Downloader {
       if (unused > used) return 0;
     }
     return (await this.#store.unusedSince(since, true)).unused;
+  }
+
+  renderingOf(request: Request): Record<string, string | boolean | undefined> | undefined {
+    return this.downloader.renderingOf?.(request);
   }
 
   async close(): Promise<void> {
@@ -222,7 +233,7 @@ export class CachingDownloader implements Downloader {
    * was sent. And robots.txt is stored only in part when it is read for its rules. An anonymous key is that of format 1.
    */
   #keyOf(request: Request, firstBytes: number | undefined, identity: unknown[]): string {
-    const { redirects = [], first, headers, cookies, waitFor, body, saveTo } = request.data;
+    const { redirects = [], first, headers, cookies, waitFor, body, saveTo }: BrowserRequestData = request.data;
     const { href } = request.address;
     const visits = redirects.filter(({ url }) => url === href).length;
     const variant = [
@@ -238,7 +249,7 @@ export class CachingDownloader implements Downloader {
   }
 
   #renders(request: Request): boolean {
-    return this.downloader instanceof BrowserDownloader && !request.isBinaryContent();
+    return this.renderingOf(request) !== undefined;
   }
 }
 

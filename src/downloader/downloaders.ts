@@ -1,9 +1,8 @@
 import type { Downloader } from '../core/contracts.js';
 import { PageError } from '../core/errors.js';
-import type { Request } from '../core/request.js';
+import { Request } from '../core/request.js';
 import { AxiosDownloader } from './axios-downloader.js';
 import { BrowserDownloader } from './browser-downloader.js';
-import { CachingDownloader } from './caching-downloader.js';
 
 /** A spider's downloaders: the default one, and those that requests ask for by name. */
 export class Downloaders {
@@ -50,8 +49,7 @@ export class Downloaders {
 
 /** The built-in browser fetches through the default downloader, and so shares its proxies, certificates and cache. */
 function browserFor(downloader: Downloader): Downloader {
-  const fetcher = downloader instanceof CachingDownloader ? downloader.downloader : downloader;
-  if (fetcher instanceof BrowserDownloader) return downloader;
+  if (downloader.renderingOf?.(new Request())) return downloader;
   // The default downloader is closed in its own right.
   const http: Downloader = {
     download: (request, task) => downloader.download(request, task),

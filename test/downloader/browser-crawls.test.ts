@@ -149,6 +149,12 @@ describe.runIf(hasChromium())('a crawl with Chromium', { timeout: 120_000 }, () 
   });
 });
 
+test('chrome.exe is found on the PATH', async () => {
+  const { url } = await serve(() => 'page');
+  const PATH = folderOf({ 'chrome.exe': '' });
+  expect((await cli(['crawl', url, '--browser'], { env: { PATH } })).stderr).toContain('chrome.exe did not start');
+});
+
 test('--scroll needs --browser', async () => {
   expectRefusal(await cli(['crawl', 'http://127.0.0.1:1/', '--scroll']), 2, /--scroll.*--browser/);
 });

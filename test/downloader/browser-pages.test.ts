@@ -76,7 +76,11 @@ describe.runIf(hasChromium())('a page in Chromium', { timeout: 120_000 }, () => 
       quickSite().setTimeOut(12_000),
     );
     expect([itemsOf(pages[0]) > 10, itemsOf(pages[1]), stats.skipped]).toEqual([true, 10, { 'cut-short': 2 }]);
-    expect(warnings).toEqual([expect.stringContaining('--timeout'), expect.stringContaining('/items failed')]);
+    expect(warnings).toEqual([
+      expect.stringContaining('--timeout'),
+      expect.stringContaining('answered 503'),
+      expect.stringContaining('/items failed'),
+    ]);
   });
 
   test('is read after its short timers, frames and workers', async () => {

@@ -3,7 +3,7 @@ import type { Page as PlaywrightPage } from 'playwright-core';
 import type { Request } from '../../core/request.js';
 import { ALL_ELEMENTS, type ElementFinder } from './elements.js';
 import type { Settling } from './settling.js';
-import { MAX_LOADS, type TabNetwork } from './tab-network.js';
+import type { TabNetwork } from './tab-network.js';
 
 /** The rest before the last try, for a page that ignores events which come too close together. */
 const LAST_TRY_DELAY = 300;
@@ -116,8 +116,7 @@ async function measureAfterStep(
   return undefined;
 }
 
-function whyItEnded({ isExhausted, failedCall, documents, responses }: TabNetwork): string | undefined {
-  if (isExhausted) return `it has made the ${MAX_LOADS} requests that a page may`;
+function whyItEnded({ failedCall, documents, responses }: TabNetwork): string | undefined {
   if (!failedCall) return undefined;
   // A call to an origin that has never answered is more likely an advertisement's than the list's.
   const { href, origin } = failedCall.address;

@@ -9,7 +9,7 @@ import { CookieLoan } from './cookies.js';
 import { ElementFinder } from './elements.js';
 import { grow } from './growth.js';
 import { Settling } from './settling.js';
-import { bytesReceivedFor, type NetworkParts, TabNetwork } from './tab-network.js';
+import { bytesReceivedFor, MAX_LOADS, type NetworkParts, TabNetwork } from './tab-network.js';
 import type { Tab, TabPool } from './tabs.js';
 
 /** With no selector to wait for, a page that keeps the network busy is read after this long. */
@@ -95,6 +95,7 @@ export class Render {
       tab.respond = this.#network.respond;
       await tab.page.goto(request.getUrl(), { waitUntil: 'commit' });
       await this.#takeSteps(tab.page, settling);
+      if (this.#network.isExhausted) this.#cutShort(`it has made the ${MAX_LOADS} requests that a page may`);
       const body = await tab.page.evaluate<string | null>(`(${READ_MARKUP})(${maxPageSize})`);
       if (body === null || Buffer.byteLength(body) > maxPageSize) throw tooLarge(maxPageSize, 'setMaxPageSize');
       return body;
@@ -164,6 +165,7 @@ export class Render {
 
   #cutShort(reason: string): void {
     const { href } = this.job.request.address;
+    if (this.#isCutShort) return;
     this.#isCutShort = true;
     this.job.task
       .getLogger()

@@ -40,6 +40,7 @@ export const WATCH_TIMERS = `(() => {
   watch(window, ['requestAnimationFrame'], () => calls++);
   watch(MessagePort.prototype, ['postMessage'], () => calls++);
   addEventListener('message', () => calls++);
+  window.navigation?.addEventListener('navigate', ({ destination }) => (hasUnseenWork ||= !destination.sameDocument));
   for (const [owner, ...names] of [
     [window, 'Worker', 'SharedWorker', 'FileReader', 'DecompressionStream', 'requestIdleCallback'],
     [IDBFactory.prototype, 'open'],
@@ -92,8 +93,8 @@ export class Settling {
         continue;
       }
       const changes = this.#changes;
-      const { timer, isBusy } = await this.#pending();
       const isQuiet = performance.now() - Math.max(startedAt, network.lastActiveAt) >= QUIET_TIME;
+      const { timer, isBusy } = await this.#pending();
       if (network.loading.length > 0 || this.#changes !== changes) continue;
       if (!isQuiet && (isBusy || this.#open.size > 0)) await sleep(Math.min(timer || POLL_TIME, POLL_TIME));
       else if (!isQuiet || timer === 0 || hasWaitedForTimer) return true;

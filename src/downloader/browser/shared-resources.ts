@@ -48,7 +48,9 @@ function isShareable(page: Page): boolean {
   // HTML in place of a script is a login form or a challenge.
   if (!LASTING_STATUSES.has(status) || (status === 200 && /html/i.test(page.getHeader('content-type') ?? '')))
     return false;
-  return !cookies && !/no-store|no-cache|private/i.test(String(control)) && !variedBy(page).includes('*');
+  // A file server says no-cache so that a new version is noticed, and a program so that it is run each time.
+  const forbids = page.getHeader('last-modified') ? /no-store|private/i : /no-store|no-cache|private/i;
+  return !cookies && !forbids.test(String(control)) && !variedBy(page).includes('*');
 }
 
 /** Whether the server speaks of a response as of a file. Any other may have been made for the one who asked. */

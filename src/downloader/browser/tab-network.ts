@@ -148,7 +148,8 @@ export class TabNetwork {
     const number = ++this.#loads;
     if (!address || this.isExhausted) return undefined;
     const request = this.#requestFor(paused, address);
-    const download = (): Promise<Page> => this.#inTurn(address.origin.href, () => this.#download(request));
+    const download = (): Promise<Page> =>
+      this.#inTurn(address.origin.href, () => this.#download(request, resourceType));
     if (resourceType !== 'Ping') this.#loading.add(request);
     try {
       if (PARTS.has(resourceType) && request.getMethod() === 'GET')
@@ -161,11 +162,7 @@ export class TabNetwork {
         return undefined;
       }
       if (!CALLS.has(resourceType) || request.getMethod() === 'OPTIONS') return await download();
-      const page = await download().catch((error: unknown) => {
-        if (error instanceof PageError) this.failedCall = request;
-        throw error;
-      });
-      if (page.getStatusCode() === 429 || page.getStatusCode() >= 500) this.failedCall = request;
+      const page = await download();
       if (locationOf(page) === undefined) this.#capture(number, request, page);
       return page;
     } finally {
@@ -174,11 +171,28 @@ export class TabNetwork {
     }
   }
 
-  async #download(request: Request): Promise<Page> {
-    this.#closing.signal.throwIfAborted();
-    const page = await this.parts.http.download(request, this.parts.task);
-    this.bytes += bytesReceivedFor(page);
-    return page;
+  async #download(request: Request, kind: string): Promise<Page> {
+    const { signal } = this.#closing;
+    signal.throwIfAborted();
+    try {
+      const page = await this.parts.http.download(request, this.parts.task);
+      const status = page.getStatusCode();
+      this.bytes += bytesReceivedFor(page);
+      if (status === 429 || status >= 500) this.#noteFailure(request, kind, `the server answered ${status}`);
+      return page;
+    } catch (error) {
+      if (error instanceof PageError && !signal.aborted) this.#noteFailure(request, kind, error.problem);
+      throw error;
+    }
+  }
+
+  /** Other origins' failures get no warning, since most are those of advertisements and trackers. */
+  #noteFailure(request: Request, kind: string, problem: string): void {
+    if (CALLS.has(kind)) this.failedCall = request;
+    const { href, origin } = this.parts.document.getRequest().address;
+    if (request.address.origin.href !== origin.href || (!CALLS.has(kind) && kind !== 'Script')) return;
+    const url = request.address.href.split('?', 1)[0];
+    this.parts.memory.warnOnce(`failure of ${url}`, `${href} could not load ${url}: ${problem}`, { url: href });
   }
 
   #capture(number: number, { data: { url, method, body: sent } }: Request, page: Page): void {

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { messageOf } from '../../base/errors.js';
 import { PageError, StateError } from '../../core/errors.js';
 import type { PageInit, ResponseHeaders } from '../../core/page.js';
+import type { CapturedResponse, Rendering } from '../../core/rendering.js';
 import { renameWhenFree } from '../../storage/durable-files.js';
 import type { Session } from './sessions.js';
 
@@ -14,7 +15,7 @@ const PART_NAME = /^[\da-f]{30}\b.*\.part$/;
 
 /** One stored response. */
 export interface Entry {
-  response: Pick<PageInit, 'status' | 'headers' | 'body' | 'file' | 'privateAddress'>;
+  response: Pick<PageInit, 'status' | 'headers' | 'body' | 'file' | 'privateAddress' | 'rendering'>;
   /** When the request that fetched or last confirmed it was made. Format 1 lacks this and what follows. */
   confirmedAt?: number;
   /** A hash of the request headers that the response's `Vary` names. */
@@ -25,7 +26,7 @@ export interface Entry {
 }
 
 /** The first line of an entry's file, as JSON. The body follows it: gzipped, or as it is in format 1. */
-interface Head extends Omit<Entry['response'], 'body'>, Omit<Entry, 'response'> {
+interface Head extends Omit<Entry['response'], 'body' | 'rendering'>, Omit<Entry, 'response'> {
   format: number;
   /** For a person who looks into the folder. It has no query, which may hold a token. */
   url: string;
@@ -34,6 +35,13 @@ interface Head extends Omit<Entry['response'], 'body'>, Omit<Entry, 'response'> 
   isText: boolean;
   /** The Set-Cookie header, encrypted with the entry's key. Only the key's hash is on the disk. */
   cookies?: string;
+  /** A `StoredRendering`, encrypted likewise, since a page's calls may carry tokens. */
+  rendering?: string;
+}
+
+/** The bodies of the responses follow the page's own, in order. */
+interface StoredRendering extends Omit<Rendering, 'responses'> {
+  responses: (Omit<CapturedResponse, 'body'> & { bytes: number })[];
 }
 
 /** A file for each key, readable by its owner alone. A file's modification time says when it was last used. */
@@ -120,7 +128,9 @@ function isMissing(error: unknown): boolean {
 }
 
 async function encode({ response, ...about }: Entry, key: string, url: string): Promise<Buffer> {
-  const { status, file, privateAddress, body = '' } = response;
+  const { status, file, privateAddress, rendering, body = '' } = response;
+  const captured = rendering?.responses ?? [];
+  const responses = captured.map(({ body, ...rest }) => ({ ...rest, bytes: body.length }));
   const { 'set-cookie': cookies, ...headers } = response.headers ?? {};
   const head: Head = {
     format: FORMAT,
@@ -128,6 +138,7 @@ async function encode({ response, ...about }: Entry, key: string, url: string): 
     status,
     headers,
     cookies: cookies && encrypt(cookies, key),
+    rendering: rendering && encrypt({ ...rendering, responses } satisfies StoredRendering, key),
     file,
     privateAddress,
     ...about,
@@ -135,7 +146,8 @@ async function encode({ response, ...about }: Entry, key: string, url: string): 
     isText: typeof body === 'string',
   };
   const { gzip } = await import('node:zlib');
-  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), await promisify(gzip)(body)]);
+  const bodies = rendering ? Buffer.concat([Buffer.from(body), ...captured.map((each) => each.body)]) : body;
+  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), await promisify(gzip)(bodies)]);
 }
 
 /** The entry in a file, or the number of its format if that is too new. Rejects if the file is damaged. */
@@ -146,25 +158,36 @@ async function decode(content: Buffer, key: string): Promise<Entry | number> {
   if (format > FORMAT) return format;
   const { gunzip } = await import('node:zlib');
   const rest = content.subarray(end + 1);
-  const body = format === 1 ? rest : await promisify(gunzip)(rest, { maxOutputLength: bytes + 1 });
-  if (body.length !== bytes) throw new Error('the body is cut short');
-  const headers = cookies ? { ...head.headers, 'set-cookie': decrypt(cookies, key) } : head.headers;
-  const response = { status, headers, file, privateAddress, body: head.isText ? body.toString() : body };
+  const stored = head.rendering === undefined ? undefined : decrypt<StoredRendering>(head.rendering, key);
+  const total = (stored?.responses ?? []).reduce((sum, each) => sum + each.bytes, bytes);
+  const bodies = format === 1 ? rest : await promisify(gunzip)(rest, { maxOutputLength: total + 1 });
+  if (bodies.length !== total) throw new Error('the body is cut short');
+  let offset = 0;
+  const take = (length: number): Buffer => bodies.subarray(offset, (offset += length));
+  const body = take(bytes);
+  const rendering = stored && {
+    ...stored,
+    responses: stored.responses.map(({ bytes, ...each }) => ({ ...each, body: take(bytes) })),
+  };
+  const headers = cookies
+    ? { ...head.headers, 'set-cookie': decrypt<ResponseHeaders[string]>(cookies, key) }
+    : head.headers;
+  const response = { status, headers, file, privateAddress, rendering, body: head.isText ? body.toString() : body };
   return { response, confirmedAt, varies, run, sessions };
 }
 
-function encrypt(cookies: ResponseHeaders[string], key: string): string {
+function encrypt(value: unknown, key: string): string {
   const nonce = randomBytes(12);
   const cipher = createCipheriv('aes-256-gcm', secretOf(key), nonce);
-  const text = Buffer.concat([cipher.update(JSON.stringify(cookies)), cipher.final()]);
+  const text = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
   return Buffer.concat([nonce, cipher.getAuthTag(), text]).toString('base64');
 }
 
-function decrypt(encrypted: string, key: string): ResponseHeaders[string] {
+function decrypt<Value>(encrypted: string, key: string): Value {
   const bytes = Buffer.from(encrypted, 'base64');
   const cipher = createDecipheriv('aes-256-gcm', secretOf(key), bytes.subarray(0, 12));
   cipher.setAuthTag(bytes.subarray(12, 28));
-  return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as string[];
+  return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString()) as Value;
 }
 
 function secretOf(key: string): Buffer {

@@ -188,7 +188,10 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     const store = new CrawlStore(this.#target, this.#nameOf(task));
     const worker = new RedisWorker(store, task, limits, { options, start, leaseTime });
     this.#task = task;
-    return { worker, poller: new Poller(worker, this.fingerprint, (request) => this.push(request, worker.task)) };
+    return {
+      worker,
+      poller: new Poller(worker, this.fingerprint, (request) => this.push(worker.task.markRoute(request), worker.task)),
+    };
   }
 
   #snapshot(task = this.#task): Promise<Snapshot | undefined> {
