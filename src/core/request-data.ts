@@ -20,7 +20,6 @@ export interface RequestData {
   charset?: string;
   binary?: boolean;
   downloader?: string;
-  waitFor?: string;
   /** Set by the crawl if the URL ends in a `#/` or `#!` route and a browser will open it. The route then names the page. */
   routed?: true;
   saveTo?: string;

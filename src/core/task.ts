@@ -47,6 +47,9 @@ export interface TaskServices {
   delayHost(host: string, pace: Pace): void;
 }
 
+/** Answers `task.robotsAllow` for the task that asks. */
+type RobotsChecker = (request: Request, asker: Task) => Promise<boolean>;
+
 interface SharedByTasks {
   site: Site;
   uuid: string;
@@ -55,7 +58,7 @@ interface SharedByTasks {
   run: Run;
   carriesLogin?: boolean;
   checkPages?: Task['checkPages'];
-  robotsAllow?: Task['robotsAllow'];
+  robotsAllow?: RobotsChecker;
   isRendered?: (request: Request) => boolean;
 }
 
@@ -106,11 +109,11 @@ export class Task {
    * the file is used, or fetched once. Always true if the Site does not obey robots.txt.
    */
   async robotsAllow(request: Request): Promise<boolean> {
-    return this.#shared.robotsAllow?.(request) ?? true;
+    return this.#shared.robotsAllow?.(request, this) ?? true;
   }
 
   /** @internal Called by the middleware that obeys robots.txt, as it opens. */
-  setRobotsChecker(robotsAllow: Task['robotsAllow']): void {
+  setRobotsChecker(robotsAllow: RobotsChecker): void {
     this.#shared.robotsAllow = robotsAllow;
   }
 

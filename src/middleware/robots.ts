@@ -45,7 +45,8 @@ export class RobotsMiddleware implements Middleware {
   readonly #allowed = byHost<string>();
 
   open(task: Task): void {
-    task.setRobotsChecker((request) => this.#allows(request, task));
+    // A downloader's task fetches past the user's middleware, whose headers are not for the origins that a page calls.
+    task.setRobotsChecker((request, asker) => this.#allows(request, asker));
   }
 
   intercept(request: Request, next: Next, task: Task): Promise<Page> {

@@ -36,8 +36,8 @@ describe.runIf(hasChromium())('a crawl with Chromium', { timeout: 120_000 }, () 
     await cli([...command, '--max-pages', '2'], { cwd });
     await rowsOf(command, { cwd });
     const rows = jsonLines(readFileSync(join(cwd, 'rows.jsonl'), 'utf8'));
-    expect(rows.map((row) => [row.url, row.hash ?? '']).sort()).toEqual(
-      ROUTE_ROWS.map((route) => [`${url}/${route}`, route]).sort(),
+    expect(rows.map((row) => `${row.url} ${row.hash ?? ''}`).sort()).toEqual(
+      ROUTE_ROWS.map((route) => `${url}/${route} ${route}`).sort(),
     );
     expect(new Set(paths())).toEqual(new Set(['/', '/moved']));
   };
@@ -47,7 +47,7 @@ describe.runIf(hasChromium())('a crawl with Chromium', { timeout: 120_000 }, () 
   test.runIf(hasRedis())('takes routes for pages, across a resume from Redis', async () => {
     const redis = await startRedis();
     onTestFinished(() => redis.stop());
-    await resumesRoutes('--redis', redis.url);
+    await resumesRoutes('--redis', redis.url, '--name', 'routes');
   });
 
   test('takes routes for pages in the library, but only with the browser', async () => {
