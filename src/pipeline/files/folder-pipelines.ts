@@ -1,4 +1,4 @@
-import { constants, existsSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { access, mkdir, opendir, rm } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import type { Checkpoint, FlushResult, Pipeline } from '../../core/contracts.js';
@@ -36,6 +36,8 @@ interface FolderCheckpoint {
   files: number;
   /** The run's latest file, by which the folder is known. */
   latest?: string;
+  /** When the run's oldest file was written, by the folder's own clock. Older files are an earlier run's. */
+  since?: number;
 }
 
 /** Writes a file for each item. An item that comes again overwrites its own file. */
@@ -97,6 +99,8 @@ abstract class ItemFilesPipeline implements Pipeline {
       await Promise.allSettled(writers).then(() => Promise.all(writers));
       if (this.#run.state === 'memory') return {};
       for (const folder of folders) await syncFolder(folder);
+      for (const path of files.keys())
+        this.#checkpoint.since = Math.min(this.#checkpoint.since ?? Infinity, Math.floor(statSync(path).mtimeMs));
       return { checkpoint: this.#checkpoint };
     });
   }
@@ -110,7 +114,7 @@ abstract class ItemFilesPipeline implements Pipeline {
       const file = (name ?? nameAt(++count)) + extension;
       // Only the file cache delivers each page once, and any two pages may give one name.
       const isOnce = this.#run.state === 'file' && name === undefined;
-      if (!files.has(pathOf(file)) && (isOnce || !existsSync(pathOf(file)))) this.#checkpoint.files++;
+      if (!files.has(pathOf(file)) && (isOnce || !this.#isOfThisRun(pathOf(file)))) this.#checkpoint.files++;
       this.#checkpoint.latest = `./${this.#subfolder}/${file}`;
       files.set(pathOf(file), text);
     }
@@ -122,6 +126,12 @@ abstract class ItemFilesPipeline implements Pipeline {
     }
   }
 
+  #isOfThisRun(path: string): boolean {
+    const time = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? NaN;
+    // An archive keeps times only to the second, or to two.
+    return time + (time % 1000 === 0 ? 2000 : 0) >= (this.#checkpoint.since ?? Infinity);
+  }
+
   /** It also removes the drafts that a kill has left. */
   async #countFiles(folder: string): Promise<number> {
     const { extensions } = this.#layout;
@@ -130,7 +140,7 @@ abstract class ItemFilesPipeline implements Pipeline {
       const path = join(folder, entry.name);
       const isDraft = extensions.some((extension) => path.endsWith(`${extension}.draft`));
       if (entry.isDirectory()) count += await this.#countFiles(path);
-      else if (extensions.includes(extname(path))) count++;
+      else if (extensions.includes(extname(path))) count += Number(this.#isOfThisRun(path));
       else if (isDraft && this.#run.state === 'file') await rm(path);
     }
     return count;
