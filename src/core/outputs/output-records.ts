@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Checkpoint, Pipeline } from '../contracts.js';
 import type { Run } from '../task.js';
 
@@ -15,8 +16,9 @@ export interface OutputRecord {
   run: string;
   id?: string;
   className?: string;
-  /** Its place among the outputs of its class, for those that nothing else tells apart. */
+  /** Its place among the outputs of its class, by which one that is given an `outputId` finds its record. */
   place?: string;
+  settings?: string;
   hasRows: boolean;
   /** How many outputs with checkpoints its process had. */
   outputs?: number;
@@ -44,6 +46,23 @@ export function nameOf(output: Output): string {
   return output.outputId ?? classNameOf(output);
 }
 
+const firstSettings = new WeakMap<Output, string>();
+
+/** A hash of an output's plain fields and own functions, as they were before it was first opened. */
+export function settingsOf(output: Output): string {
+  const settings =
+    firstSettings.get(output) ??
+    hash(
+      'sha256',
+      Object.entries(output)
+        .filter(([, value]) => typeof value !== 'object')
+        .map(([name, value]) => `${name}=${String(value)}`)
+        .join(),
+    ).slice(0, 16);
+  firstSettings.set(output, settings);
+  return settings;
+}
+
 /** Such as `Ledger 2/3`. Only an output with `flush` can have a checkpoint. */
 export function placeOf(output: Output, outputs: readonly Output[]): string {
   const twins = twinsOf(output, outputs).filter((other) => other.flush);
@@ -61,10 +80,14 @@ export async function matchRecords(
     output.outputId !== undefined && output.outputId === (id ?? className);
   const hasItsClass = (output: Output, { id, className }: OutputRecord): boolean =>
     id === undefined && className === classNameOf(output) && output.flush !== undefined;
-  const isAlone = (output: Output, record: OutputRecord): boolean =>
+  const isAlone = (output: Output, record: OutputRecord, isAlike = (_other: Output): boolean => true): boolean =>
     !outputs.some(
       (other) =>
-        other !== output && !matched.has(other) && hasItsClass(other, record) && (output.outputId || !other.outputId),
+        other !== output &&
+        !matched.has(other) &&
+        isAlike(other) &&
+        hasItsClass(other, record) &&
+        (output.outputId || !other.outputId),
     );
   const tests: ((output: Output, record: OutputRecord) => unknown)[] = [
     (output, record) => hasItsId(output, record) && output.recognizes?.(record.checkpoint),
@@ -72,6 +95,13 @@ export async function matchRecords(
     hasItsId,
     (output, record) =>
       hasItsClass(output, record) &&
+      !output.outputId &&
+      record.settings === settingsOf(output) &&
+      isAlone(output, record, (other) => settingsOf(other) === record.settings),
+    // Format 1 stored nothing but the place.
+    (output, record) =>
+      hasItsClass(output, record) &&
+      (output.outputId || !record.output || !record.hasRows || record.place?.endsWith(' 1/1')) &&
       [placeOf(output, outputs), `${record.className}#${twinsOf(output, outputs).indexOf(output)}`].includes(
         record.place ?? '',
       ),

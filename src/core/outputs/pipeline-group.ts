@@ -13,6 +13,7 @@ import {
   placeOf,
   RECORD_FORMAT,
   recordsIn,
+  settingsOf,
 } from './output-records.js';
 
 interface Member {
@@ -50,10 +51,18 @@ export class PipelineGroup {
     const run = this.task.getRun();
     const records = recordsIn(stored, run);
     const isCurrent = (record: OutputRecord): boolean => record.run === run.id && !run.startsOver;
+    for (const output of this.outputs) settingsOf(output);
     const matched = await matchRecords(this.outputs, records);
     const claimed = new Set(matched.values());
     const withRows = [...records].filter(([, record]) => isCurrent(record) && record.hasRows);
     this.#unclaimed = withRows.filter(([name]) => !claimed.has(name)).map(([, record]) => record);
+    const twins = this.outputs
+      .filter((output) => output.flush && !output.outputId && !matched.has(output))
+      .map(classNameOf);
+    const unclear = this.#unclaimed.find(
+      ({ id, className = '' }) => !id && twins.indexOf(className) < twins.lastIndexOf(className),
+    );
+    if (unclear) throw outputsAlike(unclear);
     if (run.state === 'file' && this.#unclaimed.length > 0) throw outputMissing(this.#unclaimed[0]);
     const mayBeLate = run.state === 'file' && withRows.some(([, record]) => record.output);
     for (const output of this.outputs) {
@@ -105,7 +114,12 @@ export class PipelineGroup {
     const members = this.#members.filter(({ checkpoint }) => checkpoint !== undefined);
     const common = { output: RECORD_FORMAT, run: this.task.getRun().id, outputs: members.length } as const;
     return members.map(({ output, name, hasRows, checkpoint }) => {
-      const known = { id: output.outputId, className: classNameOf(output), place: placeOf(output, this.outputs) };
+      const known = {
+        id: output.outputId,
+        className: classNameOf(output),
+        place: placeOf(output, this.outputs),
+        settings: settingsOf(output),
+      };
       return [name, { ...common, ...known, hasRows, checkpoint }];
     });
   }
@@ -135,10 +149,13 @@ export class PipelineGroup {
     return rejected;
   }
 
-  /** Other workers may write to other places, so a worker lacks an output only if it has fewer than each of them. */
+  /** Other workers may write to other places, so a worker lacks an output only if it has none of its kind, or fewer than each of them. */
   #checkWorker(): void {
     const unclaimed = this.#unclaimed.splice(0);
-    if (unclaimed.length > 0 && unclaimed.every(({ outputs = 0 }) => outputs > this.records().length))
+    const kinds = this.records().map(([, { className }]) => className);
+    const lacking = unclaimed.find(({ className }) => !kinds.includes(className));
+    if (lacking) throw outputMissing(lacking);
+    if (unclaimed.length > 0 && unclaimed.every(({ outputs = 0 }) => outputs > kinds.length))
       throw outputMissing(unclaimed[0]);
   }
 }
@@ -160,5 +177,13 @@ function outputMissing({ id, className }: OutputRecord): SilklineError {
     'OUTPUT_MISSING',
     `the crawl has written rows to ${id ?? `a ${className}`}, which is not among this run's outputs; ` +
       `give it again (${how}), or start afresh (--fresh, or start: 'fresh')`,
+  );
+}
+
+function outputsAlike({ className }: OutputRecord): SilklineError {
+  return new SilklineError(
+    'OUTPUT_MISSING',
+    `it is unclear which pipeline of class ${className} a stored checkpoint belongs to; ` +
+      'add them as they were and in the order that they had, and give each an outputId',
   );
 }
