@@ -17,10 +17,12 @@ test.each([
   [`"host=h password='X Y' user=u"`, '"host=h password=*** user=u"'],
 ])('a message masks %s', (text, masked) => expect(shown(text)).toBe(masked));
 
-test.each(['http://h:8080?to=a@b.test', 'https://h/@ann?keyword=tea&author=me&pageToken=2', 'postgres://ann@h/db'])(
-  'a message leaves %s alone',
-  (text) => expect(shown(text)).toBe(text),
-);
+test.each([
+  'http://h:8080?to=a@b.test',
+  'https://h/@ann?keyword=tea&author=me&pageToken=2',
+  'postgres://ann@h/db',
+  'write scheme://user:password@host:port',
+])('a message leaves %s alone', (text) => expect(shown(text)).toBe(text));
 
 test('masking ends on text that nearly matches a million times', () => {
   for (const piece of ['://a:', 'http://a', '?a', '?token', '%3Ftoken', ' password', ':', ')'])

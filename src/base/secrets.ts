@@ -1,5 +1,5 @@
-/** A port that a query or fragment follows is no password. */
-const PASSWORD = /(:\/\/?[^\s/:]*:)(?!\d+[?#])[^\s/]+@/g;
+/** A port that a query or fragment follows is no password, and nor is the example in our own advice. */
+const PASSWORD = /(:\/\/?[^\s/:]*:)(?!\d+[?#]|password@host\b)[^\s/]+@/g;
 /** Some services take a token in place of a user name. */
 const TOKEN_AS_USER = /(https?:\/\/)[^\s/:?#@]+:?@/gi;
 const SECRET_NAME =
