@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { renameSync } from 'node:fs';
 import { open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../core/task.js';
@@ -28,6 +29,18 @@ export async function renameWhenFree(from: string, to: string): Promise<void> {
       if (pause > LONGEST_PAUSE || !hasCode(error, HELD_OPEN)) throw error;
     }
     await sleep(pause);
+  }
+}
+
+/** The same, for code that cannot yield. It blocks the thread while it waits. */
+export function renameWhenFreeSync(from: string, to: string): void {
+  for (let pause = 10; ; pause *= 2) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (pause > LONGEST_PAUSE || !hasCode(error, HELD_OPEN)) throw error;
+    }
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
   }
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { syncFolder, writeWhole } from '../../src/storage/durable-files.js';
+import { renameWhenFreeSync, syncFolder, writeWhole } from '../../src/storage/durable-files.js';
 import { tempDir } from '../support/temp.js';
 import { read } from './support.js';
 
@@ -17,6 +17,14 @@ vi.mock('node:fs/promises', async (original) => {
       faults.renames.length > 0 ? fail(faults.renames.shift()!) : fs.rename(from, to),
   };
 });
+vi.mock('node:fs', async (original) => {
+  const fs = await original<typeof import('node:fs')>();
+  const renameSync = (from: string, to: string) => {
+    if (faults.renames.length > 0) throw Object.assign(new Error('held'), { code: faults.renames.shift() });
+    fs.renameSync(from, to);
+  };
+  return { ...fs, renameSync };
+});
 
 test('a folder that cannot be synced is passed over, but a failing disk is not', async () => {
   for (faults.sync of ['EINVAL', 'ENOTSUP']) await expect(syncFolder(tempDir())).resolves.toBeUndefined();
@@ -30,5 +38,7 @@ test('a rename waits for a program that holds the file, and for nothing else', a
   await writeWhole(path, 'first', 'file');
   faults.renames = ['ENOSPC'];
   await expect(writeWhole(path, 'second', 'file')).rejects.toThrow('ENOSPC');
-  expect(read(path)).toBe('first');
+  faults.renames = ['EPERM', 'EBUSY'];
+  renameWhenFreeSync(path, `${path}.moved`);
+  expect(read(`${path}.moved`)).toBe('first');
 });

@@ -1,5 +1,6 @@
-import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { renameWhenFreeSync } from '../../storage/durable-files.js';
 import type { Frontier } from '../frontier/frontier.js';
 import type { IdentityClaim } from '../frontier/identity-claims.js';
 import { PENDING } from '../frontier/store.js';
@@ -130,7 +131,7 @@ export class CrashJournal {
     ];
     this.#closeFile();
     writeFileSync(`${this.#path}.new`, `${lines.join('\n')}\n`, { mode: 0o600 });
-    renameSync(`${this.#path}.new`, this.#path);
+    renameWhenFreeSync(`${this.#path}.new`, this.#path);
     this.#descriptor = openSync(this.#path, 'a');
     this.#lines = 0;
   }
