@@ -55,6 +55,7 @@ export class Spider<Item = ResultItems> {
   #parent: Parent | undefined;
   #crawl: Crawl | undefined;
   #running: Promise<Stats> | undefined;
+  #itemChannel: ItemChannel | undefined;
   /** The runs of `get`, `getAll` and `test` that are under way. */
   readonly #runsApart = new Set<Crawl>();
 
@@ -237,7 +238,7 @@ export class Spider<Item = ResultItems> {
 
   /** Runs the crawl and yields its items, no faster than they are taken. Leaving the loop stops the crawl. */
   async *items(options: RunOptions = {}): AsyncGenerator<Item, Stats, undefined> {
-    const channel = new ItemChannel();
+    const channel = (this.#idle().#itemChannel = new ItemChannel());
     const running = this.#run([...this.leadingPipelines(), ...this.#options.pipelines, channel], options);
     const end = (): void => channel.end();
     running.then(end, end);
@@ -271,6 +272,8 @@ export class Spider<Item = ResultItems> {
   /** Stops a running crawl and waits for it, and frees what `get` and `getAll` left open. Not for use in a hook. */
   async close(): Promise<void> {
     this.stop();
+    // The caller may be the loop's own body, for which the crawl would wait.
+    this.#itemChannel?.end();
     await this.#running?.catch(() => {});
     await this.#options.downloaders.close();
   }

@@ -140,6 +140,7 @@ export class Crawl {
       ...shared,
       watch,
       run,
+      stored: { items: stored.get('items') ?? 0, checkpoints },
       onProgress: this.loop.alarm.ring,
       onHalt: this.loop.halt,
     });

@@ -14,6 +14,7 @@ import { Watchdog } from './watchdog.js';
 const PUSH_BATCH = 1000;
 
 export interface LoopParts extends VisitParts {
+  outputs: VisitParts['outputs'] & { waitsForReader?: boolean };
   committer: Pick<Committer, 'add' | 'hurry' | 'end' | 'isBackedUp' | 'isEmpty'>;
   threads: number;
 }
@@ -36,7 +37,7 @@ export class RunLoop {
   constructor(private exitWhenComplete: boolean) {}
 
   async run(parts: LoopParts): Promise<CloseReason> {
-    const watchdog = new Watchdog(this.#visits, parts.task, (visit, ...failure) => {
+    const watchdog = new Watchdog(this.#visits, parts, (visit, ...failure) => {
       this.halt(...failure);
       visit.isAbandoned = true;
       this.#end(visit);

@@ -18,7 +18,7 @@ export class Watchdog {
 
   constructor(
     private readonly visits: ReadonlySet<Visit>,
-    private readonly task: Task,
+    private readonly parts: { task: Task; outputs: { waitsForReader?: boolean } },
     private readonly abandon: (visit: Visit, ...failure: [error?: unknown]) => void,
   ) {
     if (Watchdog.#open.add(this).size === 1) process.on('beforeExit', Watchdog.#failAll);
@@ -46,8 +46,9 @@ export class Watchdog {
   #look(): void {
     const time = now();
     for (const visit of this.visits) {
+      if (visit.stage === 'pipeline' && this.parts.outputs.waitsForReader) visit.since = time;
       // A download has a deadline of its own, so only a middleware or a downloader that outlasts it hangs.
-      const dueAt = visit.since + (visit.stage === 'download' ? this.task.getSite().getTimeOut() : 0);
+      const dueAt = visit.since + (visit.stage === 'download' ? this.parts.task.getSite().getTimeOut() : 0);
       if (time > Math.max(dueAt, this.#stoppedAt) + GRACE) {
         this.#warn(visit, 'so the crawl stops without it, and the page stays queued');
         this.abandon(visit);
@@ -61,6 +62,6 @@ export class Watchdog {
   #warn({ request, stage, since }: Visit, consequence: string): void {
     const url = maskSecrets(request.address.href);
     const message = `${url}: the ${stage} has not returned after ${Math.round((now() - since) / 1000)} s, ${consequence}`;
-    this.task.getLogger().warn(message, { url, code: 'STALLED' });
+    this.parts.task.getLogger().warn(message, { url, code: 'STALLED' });
   }
 }

@@ -81,6 +81,34 @@ describe('a resume', () => {
     await expectRefusal([new FolderPipeline(at('rows'))], 'OUTPUT_CHANGED', '53 of the 54 files');
   });
 
+  test("is refused if a folder has lost one of a recrawl's files, whatever is left of the last run's", async () => {
+    const { site, at, crawl, expectRefusal } = await setUp(
+      (dir) => new FileCacheQueueScheduler(join(dir, 'state'), { start: 'recrawl' }),
+    );
+    for (const stopAt of [-1, 2, 5]) await crawl([new FolderPipeline(at('rows'))], stopAt);
+    rmSync(at(`rows/127.0.0.1+${site.port}/list/2+3.json`));
+    await expectRefusal([new FolderPipeline(at('rows'))], 'OUTPUT_CHANGED', '53 of the 54 files');
+  });
+
+  test('tells two pipelines of a class apart by their fields, in any order', async () => {
+    const { crawl } = await setUp();
+    const counter = (pages: number) => Object.assign(new Counter(), { pages });
+    await crawl([counter(100), counter(200)], 2);
+    const swapped = [counter(200), counter(100)];
+    await crawl(swapped);
+    expect(swapped.map(({ pages }) => pages)).toEqual([210, 110]);
+  });
+
+  test('asks for the ids of two pipelines that look alike, but only if they keep checkpoints', async () => {
+    const { crawl, expectRefusal } = await setUp();
+    const plain = () => [1, 2].map(() => ({ process() {}, flush() {} }));
+    await crawl([...plain(), new Counter(), new Counter()], 2);
+    await expectRefusal([...plain(), new Counter(), new Counter()], 'OUTPUT_MISSING', 'give each an outputId');
+    const named = [new Counter('a'), new Counter('b')];
+    await crawl([...plain(), ...named]);
+    expect(named.map(({ pages }) => pages)).toEqual([10, 10]);
+  });
+
   test('does not go on in another format with a file that was renamed', async () => {
     const { at, crawl, expectRefusal } = await setUp();
     await crawl([new JsonLinesPipeline(at('o.jsonl'))], 5);
@@ -152,6 +180,7 @@ describe('a resume', () => {
     const { at, crawl, expectRefusal } = await setUp(() => new RedisScheduler(url, { name: 'shop' }));
     await crawl([new JsonLinesPipeline(at('a'))], 2);
     await expectRefusal([], 'OUTPUT_MISSING', at('a'));
+    await expectRefusal([new Counter()], 'OUTPUT_MISSING', at('a'));
     await crawl([new JsonLinesPipeline(at('b'))], 5);
     renameSync(at('a'), at('moved'));
     await crawl([new JsonLinesPipeline(at('moved'))]);
@@ -184,6 +213,7 @@ describe('items that are refused', () => {
     "by a user's pipeline": () => [
       { process: (item) => isBad(item.get('n')) && Promise.reject(new SilklineError('INVALID_ITEM', 'no price')) },
     ],
+    'by any throw': () => [{ process: (item) => isBad(item.get('n')) && Promise.reject(new Error('no price')) }],
     'in a flush': () => [
       {
         mayReject: true,
@@ -202,6 +232,37 @@ describe('items that are refused', () => {
     const spider = listSpider(site.url, { process() {} }).setPipelines(REFUSERS[how](join(tempDir(), 'o.db')));
     expect(await spider.run()).toMatchObject({ closeReason: 'finished', pages: 5, failed: 30 });
   });
+});
+
+test.each([
+  ['first', (page: number) => page < 20],
+  ['last', (page: number) => page >= 10],
+])('a pipeline that throws at each of the %s pages stops the crawl only once', async (_, isBad) => {
+  const [site, dir] = [await servePaginatedSite(30), tempDir()];
+  const picky: Pipeline = { process: (item) => isBad(item.get<number>('n') / 9) && Promise.reject(new Error('no')) };
+  const crawl = () => listSpider(site.url, picky, new FileCacheQueueScheduler(dir)).run();
+  await expect(crawl()).rejects.toMatchObject({ code: 'PIPELINE_BROKEN' });
+  expect(await crawl()).toMatchObject({ closeReason: 'finished', pages: 10, failed: 20 });
+});
+
+test('a slow loop over the items is no stalled pipeline, even after a stop', async () => {
+  const site = await servePaginatedSite(1);
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const warn = vi.fn();
+  const spider = listSpider(site.url, { process() {} }).setLogger({ ...(silent as Console), warn });
+  const numbers = [];
+  for await (const item of spider.items()) {
+    if (numbers.push(item.get('n')) === 3) spider.stop();
+    await vi.advanceTimersByTimeAsync(60_000);
+  }
+  expect([numbers, warn.mock.calls, (await spider.getCounts()).pages]).toEqual([upTo(9), [], 1]);
+});
+
+test('the body of a loop over the items can close the spider', async () => {
+  const spider = listSpider((await servePaginatedSite(3)).url, { process() {} });
+  for await (const _ of spider.items()) await spider.close();
+  expect(spider.getStatus()).toBe('Stopped');
 });
 
 test('an outage in one part of a composite repeats no flush of another', async () => {

@@ -1,13 +1,12 @@
-import { SilklineError } from '../../base/errors.js';
 import type { Checkpoint } from '../../core/contracts.js';
 import { type EndedRequest, failedRequest } from '../ended-request.js';
 import { failureIn } from '../../core/errors.js';
 import type { FieldWatch } from './expectations.js';
 import type { Flushed, Outputs } from './outputs.js';
 import { StalledError } from './stalls.js';
+import { Suspects } from './suspects.js';
 import type { Reporter } from '../reporter.js';
 import type { AcknowledgingScheduler } from '../../core/scheduling.js';
-import { DatabaseError } from '../../storage/driver.js';
 import type { CounterBuffer } from '../counters.js';
 import type { ShapeCounters } from '../shape-counters.js';
 import type { Stats } from '../../core/stats.js';
@@ -18,9 +17,8 @@ const GROUP_BYTES = 32 * 2 ** 20;
 const GROUP_MILLISECONDS = 200;
 /** How many pages may wait on a field that is in doubt. */
 const MAX_PAGES_IN_DOUBT = 2000;
-const MAX_PIPELINE_FAILURES_IN_A_ROW = 10;
-/** With these codes a pipeline blames the item, so they are no sign that the pipeline is broken. */
-const REFUSED_ITEM = ['BAD_ITEM', 'INVALID_ITEM'];
+/** The checkpoint that keeps `Suspects.hasStopped`. */
+const STOPPED = 'pipeline-broken';
 
 export interface CommitterParts {
   scheduler: AcknowledgingScheduler;
@@ -30,6 +28,8 @@ export interface CommitterParts {
   shapes: ShapeCounters;
   watch: FieldWatch;
   run: Run;
+  /** What the state held when it was opened. */
+  stored: { items: number; checkpoints: Readonly<Record<string, Checkpoint>> };
   /** Called when a commit is over. */
   onProgress: () => void;
   /** Called when the crawl must stop: on an error, or without one for a broken field. */
@@ -44,9 +44,7 @@ export class Committer {
   #pending: EndedRequest[] = [];
   #pendingBytes = 0;
   #kept: Record<string, Checkpoint> = {};
-  /** Pages that failed in a pipeline wait here until it is known whether the pages are at fault, or the pipeline. */
-  readonly #suspects: EndedRequest[] = [];
-  #failuresInARow = 0;
+  readonly #suspects: Suspects;
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isDue = false;
@@ -55,6 +53,8 @@ export class Committer {
   #halted = false;
 
   constructor(private readonly parts: CommitterParts) {
+    const { items, checkpoints } = parts.stored;
+    this.#suspects = new Suspects(items > 0, checkpoints[STOPPED] === parts.run.id);
     this.#groupPages = parts.run.state === 'memory' && !parts.outputs.stagesItems ? 1 : GROUP_PAGES;
   }
 
@@ -64,7 +64,7 @@ export class Committer {
   }
 
   get isEmpty(): boolean {
-    return this.#running === undefined && this.#pending.length === 0 && this.#suspects.length === 0;
+    return this.#running === undefined && this.#pending.length === 0 && this.#suspects.isEmpty;
   }
 
   /** Stores the outputs' first checkpoints before any row is written, so that a resume always knows its files. */
@@ -91,7 +91,7 @@ export class Committer {
 
   /** Commits without waiting for a full group. `isDrained` says that no more pages can come, so none is held back. */
   hurry(isDrained: boolean): void {
-    this.#isDue = this.#pending.length > 0 || (isDrained && this.#suspects.length > 0);
+    this.#isDue = this.#pending.length > 0 || (isDrained && !this.#suspects.isEmpty);
     this.#isDrained = isDrained && this.#isDue;
     this.#next();
   }
@@ -157,7 +157,11 @@ export class Committer {
     const pages = deliveriesIn(group).map(({ page }) => page);
     const { rejected, checkpoints: changed } = await outputs.flush(pages, this.#isEnding);
     const judged = rejected.size === 0 ? group : group.map((ended) => failedIfRejected(ended, rejected));
-    const settled = this.#withoutSuspects(judged, isDrained);
+    const suspects = this.#suspects;
+    const hadStopped = suspects.hasStopped;
+    const settled = suspects.sift(judged, isDrained);
+    if (suspects.error) this.parts.onHalt(suspects.error);
+    if (suspects.hasStopped !== hadStopped) changed[STOPPED] = suspects.hasStopped ? run.id : '';
     const deliveries = deliveriesIn(settled);
     for (const { items } of deliveries) for (const fields of items) counters.countItem(fields);
     for (const ended of settled) this.parts.shapes.countEnded(ended);
@@ -168,26 +172,6 @@ export class Committer {
       const told = error ? reporter.failed(ack.request, error) : delivery && reporter.succeeded(ack.request);
       if (told) await told;
     }
-  }
-
-  /** The requests to acknowledge now. Suspects are among them once another page's items have got through. */
-  #withoutSuspects(group: EndedRequest[], isDrained: boolean): EndedRequest[] {
-    const settled: EndedRequest[] = [];
-    const pipelineIsBroken = (): boolean => this.#failuresInARow >= MAX_PIPELINE_FAILURES_IN_A_ROW;
-    for (const ended of group) {
-      if (ended.inPipeline && !isRefusal(ended.error)) {
-        this.#suspects.push(ended);
-        if (++this.#failuresInARow === MAX_PIPELINE_FAILURES_IN_A_ROW) this.parts.onHalt(brokenPipeline(ended));
-        continue;
-      }
-      if (ended.delivery?.items.length && !pipelineIsBroken()) {
-        if (this.#suspects.length > 0) settled.push(...this.#suspects.splice(0));
-        this.#failuresInARow = 0;
-      }
-      settled.push(ended);
-    }
-    if (isDrained && !pipelineIsBroken()) settled.push(...this.#suspects.splice(0));
-    return settled;
   }
 
   /** Whatever is not acknowledged by now never will be: a resumed crawl fetches it again. */
@@ -206,15 +190,4 @@ function failedIfRejected(ended: EndedRequest, rejected: Flushed['rejected']): E
   const page = ended.delivery?.page;
   if (!page || !rejected.has(page)) return ended;
   return failedRequest(ended.ack.request, failureIn('pipeline', page.url, rejected.get(page)), ended.ack.linkDepth);
-}
-
-/** Whether a pipeline that works refused an item, as a database does a row that breaks a constraint. */
-function isRefusal(error: EndedRequest['error']): boolean {
-  const trouble = error?.cause instanceof DatabaseError ? error.cause.trouble : undefined;
-  return REFUSED_ITEM.includes(error?.code ?? '') || trouble === 'data' || trouble === 'duplicate';
-}
-
-function brokenPipeline({ error }: EndedRequest): SilklineError {
-  const message = `stopped after ${MAX_PIPELINE_FAILURES_IN_A_ROW} pages in a row failed in a pipeline; the last was ${error?.message}`;
-  return new SilklineError('PIPELINE_BROKEN', message, { cause: error });
 }

@@ -23,6 +23,11 @@ export class ItemChannel implements Pipeline {
   #wake: (() => void) | undefined;
   #ended = false;
 
+  /** Whether the reader has an item. The pages that wait for it are then held up, but not stuck. */
+  get isBeingRead(): boolean {
+    return this.#taken !== undefined && !this.#ended;
+  }
+
   process(item: ResultItems): Promise<void> {
     if (this.#ended) throw new NotTakenError();
     return new Promise((resolve, reject) => {
@@ -34,6 +39,7 @@ export class ItemChannel implements Pipeline {
   /** The next item; undefined once the channel has ended. Asking for it shows that the reader is done with the last. */
   async take(): Promise<ResultItems | undefined> {
     this.#taken?.resolve();
+    this.#taken = undefined;
     while (this.#offers.length === 0 && !this.#ended) await new Promise<void>((wake) => (this.#wake = wake));
     this.#taken = this.#offers.shift();
     return this.#taken?.item;

@@ -1,4 +1,5 @@
 import { type Checkpoint, isPromise, type MaybePromise, type Pipeline } from '../../core/contracts.js';
+import { ItemChannel } from './item-channel.js';
 import type { Outage } from './outage.js';
 import type { StallWatch } from './stalls.js';
 import type { Fields, PageRef, ResultItems } from '../../core/result-items.js';
@@ -34,6 +35,11 @@ export class Outputs {
   /** Whether any pipeline holds items back until it is flushed. */
   get stagesItems(): boolean {
     return this.pipelines.some((pipeline) => pipeline.flush !== undefined);
+  }
+
+  /** Whether the body of a loop over `spider.items()` is running. */
+  get waitsForReader(): boolean {
+    return this.pipelines.some((pipeline) => pipeline instanceof ItemChannel && pipeline.isBeingRead);
   }
 
   open(checkpoints: Readonly<Record<string, Checkpoint>>): Promise<void> {
