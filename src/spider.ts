@@ -360,8 +360,8 @@ export class Spider<Item = ResultItems> {
   /** Fetches just these requests, on this thread and with a queue of their own. */
   #runApart(starts: Start[], changes: Partial<SpiderOptions>): Promise<Stats> {
     const { threads, outageWait } = this.#options;
-    const apart = { scheduler: new QueueScheduler(), workers: undefined, spawnUrl: false, threads, outageWait };
-    const crawl = this.#assemble(starts, { ...DEFAULTS, ...apart, ...changes });
+    const apart = { scheduler: new QueueScheduler(), workers: undefined, spawnUrl: false, checksPages: false };
+    const crawl = this.#assemble(starts, { ...DEFAULTS, ...apart, threads, outageWait, ...changes });
     this.#runsApart.add(crawl);
     return crawl.run().finally(() => this.#runsApart.delete(crawl));
   }

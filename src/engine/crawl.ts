@@ -37,6 +37,7 @@ export interface CrawlPlan {
   scheduler: AcknowledgingScheduler;
   /** Makes an empty queue in memory, for check-only fetches. */
   newQueue: () => AcknowledgingScheduler;
+  checksPages?: boolean;
   processing: Processing;
   processor: PageProcessor;
   middlewareFor: (scope: Scope) => MiddlewareLists;
@@ -177,12 +178,13 @@ export class Crawl {
     };
     const reason = await this.loop.run({ ...parts, walls, onLinksPushed });
     const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
-    task.setPageChecker((requests) =>
-      checks.check(
-        requests.map((request) => task.markRoute(request)),
-        { parts, limits, origins, stopping: this.loop.stopping },
-      ),
-    );
+    if (this.plan.checksPages !== false)
+      task.setPageChecker((requests) =>
+        checks.check(
+          requests.map((request) => task.markRoute(request)),
+          { parts, limits, origins, stopping: this.loop.stopping },
+        ),
+      );
     if (!this.loop.failure) await committer.finish(stats);
     stats.elapsed = performance.now() - startedAt;
     for (const sentence of stats.missed) task.getLogger().error(sentence);

@@ -123,6 +123,14 @@ test('a check takes no absence for evidence if it cannot repeat the request, or 
   expect([await gone(), site.paths().includes('/p0')]).toEqual([['p2'], false]);
 });
 
+test('trying a spider on one page checks no other', async () => {
+  const { site, spider, unlink } = await setUp();
+  await spider().run();
+  unlink(0);
+  await spider().test(`${site.url}/p1`);
+  expect(site.paths()).toEqual(['/p1']);
+});
+
 test("another site's rows are neither fetched nor counted", async () => {
   const ours = await setUp();
   const theirs = await setUp('sqlite', { url: ours.db.url, key: ['sku'] });
