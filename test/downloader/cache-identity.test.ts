@@ -72,8 +72,9 @@ describe.each<[string, SignIn]>([
   ['a link', (spider, url, user) => spider.addUrl(`${url}/login?key=${user}`)],
   ...Object.entries<(request: Request, user: string) => Request>({
     header: (request, user) => request.addHeader('Authorization', `Bearer ${user}`),
+    'hashed password': (request, user) => request.addCookie('password-hash', user),
     cookie: (request, user) => request.addCookie('who', user),
-    parameter: (request, user) => request.setUrl(`${request.getUrl()}?k=${user}&ts=${Math.random()}`),
+    parameter: (request, user) => request.setUrl(`${request.getUrl()}?t=${user}&v=${Date.now()}&ts=${Math.random()}`),
     'signed header': (request, user) => request.addHeader('Authorization', `HMAC ${user}:${randomUUID()}`),
     'AWS signature': (request, user) =>
       request.addHeader('Authorization', `AWS4-HMAC-SHA256 Credential=${user}, Signature=${randomUUID()}`),
@@ -127,6 +128,29 @@ describe.each<[string, SignIn]>([
       expect((await crawl(asGuest, '', mode)).titles).toEqual(['guest']);
     }
   });
+});
+
+test('a session that a followed link begins gets no 304 for the pages of another', async () => {
+  const { url } = await serve(({ path, headers }) => {
+    const [, user] = /^\/switch\?to=(.*)/.exec(path) ?? [];
+    if (user) return { headers: { 'set-cookie': `session=${user}` }, body: pageOf('switched', ['/mine']) };
+    return { status: headers['if-none-match'] ? 304 : 200, headers: { etag: '"1"' }, body: headers.cookie ?? '' };
+  });
+  const dir = tempDir();
+  for (const user of ['alice', 'bob']) {
+    const texts: string[] = [];
+    await Spider.create({
+      process(page) {
+        if (texts.push(page.getRawText()) === 1) page.addTargetRequest(`/switch?to=${user}`);
+        followAll(page);
+      },
+    })
+      .addPipeline({ process() {} })
+      .setDownloader(new CachingDownloader(dir))
+      .addUrl(url)
+      .run();
+    expect(texts.at(-1)).toBe(`session=${user}`);
+  }
 });
 
 test('a list of pages that each give a session replays whole, whichever comes first', async () => {

@@ -4,9 +4,9 @@ import { fieldsOf } from './logins.js';
 
 /** Names of headers and fields that are new for each request, however many the one account sends. */
 const ONE_TIME_NAME =
-  /signature|hmac|nonce|timestamp|expires|[cx]srf|idempoten|trace|correlation|re?q(?:uest)?[-_]?id|cache[-_]?bust|sha256|md5|^[_t]$|(?:^|[-_])(?:sig|sign|signed|mac|ts|time|date|digest|hash|checksum|rand|random)$/i;
+  /signature|hmac|nonce|timestamp|expires|[cx]srf|idempoten|trace|correlation|re?q(?:uest)?[-_]?id|cache[-_]?bust|sha256|md5|(?:content|body|payload)[-_]?hash|^_$|(?:^|[-_])(?:sig|sign|signed|mac|ts|time|date|digest|checksum|rand|random)$/i;
 const ABOUT_THE_CLIENT = /^(?:referer|origin|priority|pragma|cache-control|x-forwarded-for|sec-.*|if-.*)$/;
-const SIGNING_SCHEME = /mac|sig|^aws|sharedkey/i;
+const SIGNING_SCHEME = /hmac|^(?:mac$|sig|aws|sharedkey)/i;
 const ONE_TIME_CLAIM = /^(?:iat|exp|nbf|jti|nonce)$/;
 
 /** What middleware has added to a request's headers, URL and body that may say whose request it is. */
@@ -31,9 +31,14 @@ function partsOf(request: Request): string[] {
     ...new URL(address.href).searchParams,
     ...fieldsOf(request),
   ]
-    .filter(([name]) => !ONE_TIME_NAME.test(name))
+    .filter(([name, value]) => !ONE_TIME_NAME.test(name) && !isTheTime(Number(value)))
     .map(([name, value]) => `${name}: ${lastingPartOf(name, String(value))}`)
     .sort();
+}
+
+/** Whether a number is the present time to within a day, in seconds or milliseconds. */
+function isTheTime(value: number): boolean {
+  return [value, value * 1000].some((time) => Math.abs(time - Date.now()) < 86_400_000);
 }
 
 /** A signed Authorization header names its key beside the signature, and a JSON Web Token its subject. */
