@@ -60,6 +60,24 @@ describe.runIf(hasChromium())('a page in Chromium', { timeout: 120_000 }, () => 
     );
   });
 
+  test('is scrolled while only the height of a box grows', async () => {
+    const { url } = await serveLists(
+      {
+        '/': `<!doctype html><div id=box style="height: 400px; overflow: auto"><div id=rows></div></div><script>
+        let n = 0, busy = false;
+        async function load() {
+          if (busy || n === null) return;
+          busy = true;
+          rows.style.height = (n + 1) * 1000 + 'px';
+          [n, busy] = [(await (await fetch('/items?' + n)).json()).next, false];
+        }
+        load(); box.onscroll = () => box.scrollTop + 410 > box.scrollHeight && load()</script>`,
+      },
+      5,
+    );
+    expect((await render([url], { scroll: true })).pages[0].getResponses()).toHaveLength(6);
+  });
+
   test('is pressed until it stops growing, past a match that is hidden, dead or a link', async () => {
     const buttons = '<b hidden>More</b><b>More</b><a href=/away><b>More</b></a><b onclick=load()>Load more</b>';
     const { url } = await serveLists({ '/': list(`<ul></ul>${buttons}`, '') }, 2);
@@ -171,11 +189,11 @@ describe.runIf(hasChromium())('a page in Chromium', { timeout: 120_000 }, () => 
     const { url } = await serve(() => scripted(code));
     const site = quickSite().setDisableCookieManagement(true);
     const { pages } = await render(
-      range(3).map((n) => `${url}/${n}`),
+      range(8).map((n) => `${url}/${n}`),
       { waitFor: 'p' },
       site,
     );
-    expect(pages.map(resultOf)).toEqual(range(3).map(() => '[0,0,"","",[],[],true]'));
+    expect(pages.map(resultOf)).toEqual(range(8).map(() => '[0,0,"","",[],[],true]'));
   });
 
   test('shares only the scripts that are the same for all, and counts the bytes that were sent', async () => {

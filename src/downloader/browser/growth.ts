@@ -12,7 +12,7 @@ const LOOK_TIME = 2000;
 
 /**
  * Scrolls the page and each box in it to the end, a screen at a time, so that whatever watches for an element sees it
- * go by. With `again`, it starts ten screens before the end, and otherwise where it is.
+ * go by. With `again`, it starts ten screens before the end, and otherwise where it is, up to fifty before.
  */
 const SCROLL = `async (again) => {
   const page = document.scrollingElement ?? document.documentElement;
@@ -21,7 +21,7 @@ const SCROLL = `async (again) => {
   await Promise.all(boxes.map(async (box) => {
     const screen = box === page ? innerHeight : box.clientHeight;
     const end = box.scrollHeight - screen;
-    for (let top = Math.max(again ? -screen : box.scrollTop, end - 10 * screen); top < end; ) {
+    for (let top = again ? Math.max(-screen, end - 10 * screen) : Math.max(box.scrollTop, end - 50 * screen); top < end; ) {
       box.scrollTo({ top: (top += screen), behavior: 'instant' });
       await new Promise(requestAnimationFrame);
     }
@@ -44,11 +44,12 @@ const pressScript = (turn: number): string => `(matches) => {
   return true;
 }`;
 
-const MEASURE = `({
-  elements: ${ALL_ELEMENTS}.length,
-  height: document.documentElement.scrollHeight,
+/** The height is that of all that can be scrolled, since a list that uses its rows again grows in no other way. */
+const MEASURE = `((elements) => ({
+  elements: elements.length,
+  height: elements.reduce((sum, box) => sum + (box.scrollHeight > box.clientHeight ? box.scrollHeight : 0), 0),
   bytes: new Blob([document.documentElement.outerHTML]).size,
-})`;
+}))(${ALL_ELEMENTS})`;
 
 interface Size {
   elements: number;

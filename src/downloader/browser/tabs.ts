@@ -4,7 +4,7 @@ import type { Browser, BrowserContext, CDPSession, Page as PlaywrightPage } from
 import { WATCH_TIMERS } from './settling.js';
 
 /** Tabs that wait for a page. Each holds a renderer process. */
-const MAX_IDLE = 16;
+const MAX_IDLE = 8;
 /** A tab is replaced after this many pages, since its process keeps some of their memory. */
 const MAX_USES = 100;
 const CLEANING_TIME = 2000;
@@ -83,9 +83,11 @@ export class Tab {
     this.respond = async ({ request }) =>
       request.url === blank ? { status: 200, headers: [['content-type', 'text/html']] } : undefined;
     // The page's last handlers may store things, so it goes first. Session storage is reached only from its origin.
-    await this.page.goto(blank, { waitUntil: 'commit', timeout: CLEANING_TIME });
+    await this.page.goto(blank, { timeout: CLEANING_TIME });
+    // The page's writes are asynchronous. These calls travel the same ways, and so arrive after them.
+    const expression = 'sessionStorage.clear(); localStorage.clear(); name = ""; document.cookie';
+    await this.session.send('Runtime.evaluate', { expression });
     await Promise.all([
-      this.session.send('Runtime.evaluate', { expression: 'sessionStorage.clear(); name = ""' }),
       this.session.send('Storage.clearDataForOrigin', { origin, storageTypes: 'all' }),
       this.session.send('Page.resetNavigationHistory'),
       this.context.clearCookies(),
