@@ -28,8 +28,9 @@ export class Sqlite {
   readonly #statements = new Map<string, Libsql.Statement>();
 
   constructor(path: string, { isPrivate = false, busyTimeout = 0 }: SqliteOptions = {}) {
-    if (isPrivate) createPrivately(path);
+    // Loaded first, so that a bundle without it leaves no file behind.
     const Database = libsql();
+    if (isPrivate) createPrivately(path);
     this.#database = new Database(path, { timeout: busyTimeout });
     // On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these two.
     this.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');
