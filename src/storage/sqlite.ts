@@ -28,9 +28,8 @@ export class Sqlite {
   readonly #statements = new Map<string, Libsql.Statement>();
 
   constructor(path: string, { isPrivate = false, busyTimeout = 0 }: SqliteOptions = {}) {
-    // Loaded first, so that a bundle without it leaves no file behind.
-    const Database = libsql();
     if (isPrivate) createPrivately(path);
+    const Database = libsql();
     this.#database = new Database(path, { timeout: busyTimeout });
     // On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore these two.
     this.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');

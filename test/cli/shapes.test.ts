@@ -31,6 +31,13 @@ describe('a crawl of a wiki', () => {
   });
 });
 
+it('the summary of --markdown blames no selector for an author or date that the site does not give', async () => {
+  const site = await serve(() => '<p>A page with no author, date or language.</p>');
+  expect((await cli(['crawl', site.url, '--markdown'])).stderr).not.toContain('selector');
+  const { stderr } = await cli(['crawl', site.url, '--markdown', '--css', 'author=.byline']);
+  expect(stderr).toContain('Empty in every row: author. ');
+});
+
 it('status --json and the report give the shapes, sample rows and failures', async () => {
   const pages = {
     '/': pageOf('<b>Home</b>', ['/item/1', '/item/2', '/item/3', '/a.zip', ...range(120).map((n) => `/gone/${n}`)]),

@@ -99,11 +99,7 @@ export function countLines(counts: CrawlCounts, failures: readonly Failure[], pa
     ),
     ...section(
       'Fields that are not always filled',
-      gappy.map(([field, share]) => [
-        field,
-        percent(share),
-        share === 0 ? paint('never: check its selector', 'yellow') : '',
-      ]),
+      gappy.map(([field, share]) => [field, percent(share), share === 0 ? paint('never', 'yellow') : '']),
     ),
   ];
 }

@@ -103,7 +103,7 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
         ? `To list the failed pages: silkline status ${stored}`
         : 'With --state DIR, "silkline status DIR" lists every failed page.',
     );
-  const empty = Object.keys(fillRates).filter((field) => fillRates[field] === 0);
+  const empty = Object.keys(fillRates).filter((field) => fillRates[field] === 0 && hasSelector(field, flags));
   if (items > 0 && empty.length > 0)
     steps.push(`Empty in every row: ${empty.join(', ')}. To try a selector: silkline shell URL --css SELECTOR`);
   if (changes && changes.new + changes.changed + changes.gone > 0) {
@@ -113,4 +113,11 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
   }
   if (stored && pages > 0) steps.push(`For charts: silkline report ${stored}`);
   return steps;
+}
+
+/** The fields that `crawl` adds by itself, such as `author`, have no selector to mend, and many sites leave them blank. */
+function hasSelector(field: string, flags: RowFlags): boolean {
+  const { css = [], xpath = [] } = flags;
+  const nameOf = (flag: string): string => flag.split(/=|\[\]|:number/)[0].trim();
+  return !hasRowFlags(flags) || [...css, ...xpath].map(nameOf).includes(field);
 }
