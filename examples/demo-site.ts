@@ -1,3 +1,4 @@
+import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -16,7 +17,17 @@ interface Reply {
   body?: string | Buffer;
 }
 
+/** What a running shop remembers. */
+interface Shop {
+  /** The pages that each session has left. */
+  sessions: Map<string, number>;
+  /** Visits so far, by path. */
+  visits: Map<string, number>;
+}
+
 const PAGE_SIZE = 4;
+const ORDERS = 8;
+const SESSION_PAGES = 5;
 const PRODUCTS = ['Silk', 'Linen', 'Wool']
   .flatMap((fibre) => ['scarf', 'shirt', 'tie', 'robe'].map((garment) => `${fibre} ${garment}`))
   .map((name, index) => ({ id: index + 1, name, price: 10 + index * 2.5 }));
@@ -69,7 +80,7 @@ function productList(page: number): Reply | undefined {
 }
 
 /** The user name is `demo` and the password `silk`. */
-async function login(request: IncomingMessage): Promise<Reply> {
+async function login(request: IncomingMessage, { sessions }: Shop): Promise<Reply> {
   if (request.method === 'GET') {
     const fields =
       '<input type="hidden" name="token" value="t0k3n"><input name="user"><input type="password" name="password">';
@@ -78,11 +89,40 @@ async function login(request: IncomingMessage): Promise<Reply> {
   const form = new URLSearchParams(await text(request));
   if (form.get('token') !== 't0k3n' || form.get('user') !== 'demo' || form.get('password') !== 'silk')
     return { status: 403 };
-  return { status: 303, headers: { location: '/account', 'set-cookie': 'session=demo; HttpOnly' } };
+  const session = randomUUID();
+  sessions.set(session, SESSION_PAGES);
+  return { status: 303, headers: { location: '/account', 'set-cookie': `session=${session}; HttpOnly` } };
 }
 
-function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
+/** A page for those who are logged in. It uses up one page of their session. */
+function privatePage(request: IncomingMessage, { sessions }: Shop, page: Reply): Reply {
+  const session = /session=([\w-]+)/.exec(request.headers.cookie ?? '')?.[1] ?? '';
+  const left = sessions.get(session);
+  if (!left) return { status: 302, headers: { location: '/login' } };
+  sessions.set(session, left - 1);
+  return page;
+}
+
+function orderPage(order: number): Reply {
+  const next = order < ORDERS ? link(`/orders/${order + 1}`, 'Next order') : '';
+  return html(`Order ${order}`, `<p class="total">$${order * 10}</p>${next}`);
+}
+
+/** The first offer is a cent cheaper at each visit. */
+function offers(visit: number): Reply {
+  const rows = PRODUCTS.slice(0, 3).map(({ id, name, price }) => {
+    const offer = id === 1 ? price - visit / 100 : price;
+    return `<li>${link(`/products/${id}`, name)} <span class="price">$${offer.toFixed(2)}</span></li>`;
+  });
+  return html('Offers', `<ul>${rows.join('')}</ul>`);
+}
+
+function route(request: IncomingMessage, shop: Shop): Reply | Promise<Reply> | undefined {
   const { origin, pathname, searchParams } = new URL(request.url ?? '/', `http://${request.headers.host}`);
+  const visit = (shop.visits.get(pathname) ?? 0) + 1;
+  shop.visits.set(pathname, visit);
+  const order = Number(/^\/orders\/([1-9]\d*)$/.exec(pathname)?.[1]);
+  if (order <= ORDERS) return privatePage(request, shop, orderPage(order));
   const product = PRODUCTS.find(({ id }) => pathname === `/products/${id}`);
   if (product) return html(product.name, `<p class="price">$${product.price.toFixed(2)}</p>`);
   if (pathname in DOCS) {
@@ -102,6 +142,15 @@ function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
       return productList(Number(searchParams.get('page') ?? 1));
     case '/new':
       return html('New in the shop', FEED);
+    case '/offers':
+      return offers(visit);
+    case '/stock':
+      return html(
+        'Stock',
+        `<p>${visit % 2 ? 'We have seen unusual traffic' : `${PRODUCTS.length} products in stock`}</p>`,
+      );
+    case '/archive':
+      return html('Archive', `${link('/products/1', 'Silk scarf')} ${link('/products/99', 'Velvet cape')}`);
     case '/api/products': {
       const from = Number(searchParams.get('cursor'));
       const next = from + PAGE_SIZE < PRODUCTS.length ? String(from + PAGE_SIZE) : null;
@@ -113,10 +162,15 @@ function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
       return request.headers.authorization === 'Bearer t0k3n'
         ? typed('application/json', '{"orders":3}')
         : { status: 401 };
+    case '/api/signed':
+      return request.headers['x-signature'] ===
+        createHmac('sha256', 'our key').update(`${origin}${pathname}`).digest('hex')
+        ? typed('application/json', '{}')
+        : { status: 403 };
     case '/login':
-      return login(request);
+      return login(request, shop);
     case '/account':
-      return request.headers.cookie?.includes('session=demo') ? html('Your account', '') : { status: 403 };
+      return privatePage(request, shop, html('Your account', link('/orders/1', 'Orders')));
     case '/robots.txt':
       return typed('text/plain', `User-agent: *\nDisallow: /private/\nSitemap: ${origin}/sitemap.xml\n`);
     case '/sitemap.xml': {
@@ -136,13 +190,15 @@ function route(request: IncomingMessage): Reply | Promise<Reply> | undefined {
   }
 }
 
-export async function startDemoSite(): Promise<DemoSite> {
+/** With no port, it takes a free one. The session `demo` never ends, and stands for one that a browser has saved. */
+export async function startDemoSite(port = 0): Promise<DemoSite> {
+  const shop: Shop = { sessions: new Map([['demo', Infinity]]), visits: new Map() };
   const server = createServer((request, response) => {
-    void Promise.resolve(route(request)).then(({ status = 200, headers, body } = { status: 404 }) => {
+    void Promise.resolve(route(request, shop)).then(({ status = 200, headers, body } = { status: 404 }) => {
       response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(body);
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close: () => server.close().closeAllConnections(),

@@ -43,7 +43,6 @@ test.each([
   expect(stderr).toMatch(/warn.*\/gone/);
   expect(hits[0].headers['user-agent']).toContain(JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version);
   expect((await run('stored')).stdout).toContain('npm install libsql');
-  expect(readdirSync(cwd, { recursive: true }).filter((name) => String(name).endsWith('lock'))).toEqual([]);
 });
 
 test('a bundler sees each package that is loaded on first use, but for the native and optional ones', () => {

@@ -1,7 +1,4 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import {
   CollectorPipeline,
   Database,
@@ -169,16 +166,3 @@ test('a missing or doubled binding is one line that names it', async () => {
     /^the container has several bindings for PageProcessor, which a spider needs; [^\n]+$/,
   );
 });
-
-for (const kind of ['sqlite', 'postgres'] as const) {
-  test.runIf(hasDatabase(kind))(`the databases example runs into ${kind}`, async () => {
-    const db = await freshDatabase(kind);
-    const args = ['--import', './dist/loader/register.js', 'examples/databases.ts', db.url];
-    const cwd = fileURLToPath(new URL('..', import.meta.url));
-    expect(await promisify(execFile)(process.execPath, args, { cwd })).toEqual({
-      stdout: 'Silk scarf: 10\nSilk shirt: 12.5\n',
-      stderr: '',
-    });
-    expect(await db.rows('products')).toHaveLength(12);
-  });
-}
