@@ -75,6 +75,7 @@ export class Spider<Item = ResultItems> {
     };
   }
 
+  /** A spider for this processor, whose `getSite()` is read now. */
   static create(processor: PageProcessor): Spider {
     return new Spider(processor);
   }
@@ -104,12 +105,16 @@ export class Spider<Item = ResultItems> {
     return this.#set({ workers: checkWorkerOptions(options) });
   }
 
-  /** Called in a worker thread on the spider that it loaded. `addUrl` and `stop` then reach the main thread's. */
+  /**
+   * Called in a worker thread on the spider that it loaded. `addUrl` and `stop` then reach the main thread's.
+   * @internal
+   */
   workFor(parent: Parent): PageProcessor {
     this.#parent = parent;
     return this.#options.processor;
   }
 
+  /** The scheduler that was set, or the default `QueueScheduler`. */
   getScheduler(): Scheduler {
     const { scheduler } = this.#options;
     return scheduler instanceof TwoMethodAdapter ? scheduler.scheduler : scheduler;
@@ -145,6 +150,7 @@ export class Spider<Item = ResultItems> {
     return this.#set({ middleware: [...this.#options.middleware, having(middleware, 'a middleware', 'intercept')] });
   }
 
+  /** The pipelines that were added, in order. */
   getPipelines(): readonly Pipeline[] {
     return this.#options.pipelines;
   }
@@ -154,18 +160,22 @@ export class Spider<Item = ResultItems> {
     return this.setPipelines([...this.#options.pipelines, pipeline]);
   }
 
+  /** Replaces all of the pipelines. */
   setPipelines(pipelines: Iterable<Pipeline>): this {
     return this.#set({ pipelines: Array.from(pipelines, (pipeline) => having(pipeline, 'a pipeline', 'process')) });
   }
 
+  /** Removes all of the pipelines. */
   clearPipeline(): this {
     return this.setPipelines([]);
   }
 
+  /** The listeners that were set. */
   getSpiderListeners(): readonly SpiderListener[] {
     return this.#options.listeners;
   }
 
+  /** Replaces the listeners, which hear how each request ended once that is committed. */
   setSpiderListeners(listeners: Iterable<SpiderListener>): this {
     return this.#set({ listeners: [...listeners] });
   }
@@ -180,10 +190,12 @@ export class Spider<Item = ResultItems> {
     return this.#options.uuid ?? this.#options.site.getDomain() ?? this.#firstHost ?? '';
   }
 
+  /** Names the crawl. A stored crawl belongs to its name, and Redis workers with one name share a crawl. */
   setUUID(uuid: string): this {
     return this.#set({ uuid });
   }
 
+  /** The processor's Site, or a default one. Its setters work until the crawl runs. */
   getSite(): Site {
     return this.#options.site;
   }
@@ -198,6 +210,7 @@ export class Spider<Item = ResultItems> {
     return this.#set({ outageWait: checkTime('outageWait', outageWait) });
   }
 
+  /** What `setExpectations` was given. */
   getExpectations(): Readonly<Expectations> {
     return this.#options.expectations;
   }
@@ -278,6 +291,7 @@ export class Spider<Item = ResultItems> {
     await this.#options.downloaders.close();
   }
 
+  /** `Init` before the first run, `Running` during one, and `Stopped` after it. */
   getStatus(): 'Init' | 'Running' | 'Stopped' {
     return this.#running ? 'Running' : this.#crawl ? 'Stopped' : 'Init';
   }

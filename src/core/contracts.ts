@@ -19,6 +19,7 @@ export function isPromise(value: unknown): value is PromiseLike<unknown> {
 
 /** Takes fields and links from a page. A throw fails that page. */
 export abstract class PageProcessor {
+  /** Called for each page that has an accepted status. Put fields and links on the page; the result is ignored. */
   abstract process(page: Page): MaybePromise<unknown>;
   /** Called once, when the Spider is created. */
   getSite?(): Site;
@@ -122,6 +123,7 @@ export abstract class Pipeline {
  * `AcknowledgingScheduler`.
  */
 export abstract class Scheduler {
+  /** Offers a start request or a link. The scheduler drops it if it is a duplicate. */
   abstract push(request: Request, task: Task): MaybePromise<unknown>;
   /** The next request, or nothing if none is ready. `wanted` says how many polls will follow at once, this one included. */
   abstract poll(task: Task, wanted?: number): MaybePromise<Request | null | undefined>;
@@ -129,6 +131,7 @@ export abstract class Scheduler {
 
 /** Hears how each request ended, once that is committed. A skipped request and a revisit that succeeds are silent. */
 export interface SpiderListener {
+  /** Once the page's items are committed. */
   onSuccess?(request: Request): MaybePromise<unknown>;
   /** Once, after the last retry. */
   onError?(request: Request, error: PageError): MaybePromise<unknown>;

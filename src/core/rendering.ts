@@ -13,9 +13,13 @@ export interface Rendering {
 
 /** One fetch or XHR call. Cookies and the request's headers are left out. */
 export interface CapturedResponse {
+  /** What the page asked for. */
   request: Pick<RequestData, 'url' | 'method' | 'body'>;
+  /** The HTTP status of the answer. */
   status: number;
+  /** The answer's headers, without `Set-Cookie`. */
   headers: ResponseHeaders;
+  /** The answer's bytes, after decompression. */
   body: Uint8Array;
 }
 

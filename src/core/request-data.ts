@@ -2,27 +2,41 @@ import { UsageError } from './errors.js';
 
 /** One hop: the URL that answered with a redirect, and its status (200 for a meta refresh). */
 export interface Redirect {
+  /** The URL that redirected, not its target. */
   url: string;
+  /** Such as 301; 200 for a meta refresh. */
   status: number;
 }
 
 /** Everything in a request as plain data: what schedulers store and threads exchange. Defaults are left out. */
 export interface RequestData {
+  /** The URL of the next hop. */
   url: string;
+  /** The user's data, and `depth`. */
   extras: Record<string, unknown>;
   /** Upper case. */
   method?: string;
+  /** The request body, with its bytes in Base64. */
   body?: { contentType: string; base64: string };
+  /** From `request.addHeader`. The Site's headers are not stored. */
   headers?: Record<string, string>;
+  /** From `request.addCookie`. The jar's cookies are stored apart. */
   cookies?: Record<string, string>;
+  /** Higher goes first. Default: 0. */
   priority?: number;
+  /** Whether the request may be sent twice. Default: by its method. */
   idempotent?: boolean;
+  /** Overrides the charset that the page names. */
   charset?: string;
+  /** Whether the answer is taken as bytes, and so is not rendered or searched for a meta refresh. */
   binary?: boolean;
+  /** The name given to `request.setDownloader`. */
   downloader?: string;
   /** Set by the crawl if the URL ends in a `#/` or `#!` route and a browser will open it. The route then names the page. */
   routed?: true;
+  /** The directory into which the answer is streamed. */
   saveTo?: string;
+  /** Set by `keepDepth()` and `resetDepth()`. */
   depthRule?: 'keep' | 'reset';
   /** Statuses that reach the processor besides the Site's. */
   alsoAccept?: number[];
@@ -38,6 +52,7 @@ export interface RequestData {
   startedPrivate?: boolean;
   /** Failed attempts so far. */
   attempts?: number;
+  /** The hops so far, first to last. */
   redirects?: Redirect[];
   /** When the last redirect was answered, by `now()`. */
   redirectedAt?: number;

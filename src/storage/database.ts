@@ -39,6 +39,7 @@ export class Database {
     this.#timeout = checkInteger('timeout', options.timeout ?? 15_000, 1, LONGEST_WAIT);
   }
 
+  /** Which database this is: `sqlite`, `postgres` or `mysql`. */
   get dialect(): DialectName {
     return this.#url.dialect;
   }

@@ -13,6 +13,7 @@ export type Trouble = 'away' | 'conflict' | 'duplicate' | 'data' | 'fatal';
 /** A statement that the database refused. `cause` is the driver's error. */
 export class DatabaseError extends SilklineError {
   constructor(
+    /** `duplicate` or `data`: these values are refused. `conflict`: another transaction won. `fatal`: a person must act. */
     readonly trouble: Exclude<Trouble, 'away'>,
     message: string,
     options?: ErrorOptions,

@@ -5,6 +5,7 @@ import { isFilled } from '../counters.js';
 
 /** What an unattended run must yield. A miss is listed in `stats.missed`. */
 export interface Expectations {
+  /** The fewest items that the whole run may give. */
   minItems?: number;
   /** For each field, the least share of items, from 0 to 1, in which it must be filled. */
   minFillRate?: Readonly<Record<string, number>>;

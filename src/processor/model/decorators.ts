@@ -103,10 +103,13 @@ export function ExtractBy(expression: string, options: ExtractByOptions = {}): O
   extractions.set(decorate, extraction);
   return decorate;
 }
-/** The language of an expression. Default: XPath. */
-ExtractBy.Type = { XPath: 'xpath', Css: 'css', Regex: 'regex', JsonPath: 'jsonPath' } as const;
-/** What an expression reads: the class's match (the default), the whole page, or its text as it was sent. */
-ExtractBy.Source = { SelectedHtml: 'selectedHtml', RawHtml: 'rawHtml', RawText: 'rawText' } as const;
+
+export namespace ExtractBy {
+  /** The language of an expression. Default: XPath. */
+  export const Type = { XPath: 'xpath', Css: 'css', Regex: 'regex', JsonPath: 'jsonPath' } as const;
+  /** What an expression reads: the class's match (the default), the whole page, or its text as it was sent. */
+  export const Source = { SelectedHtml: 'selectedHtml', RawHtml: 'rawHtml', RawText: 'rawText' } as const;
+}
 
 /** Takes a field from the page's final URL: a regular expression's first group, or by default the whole URL. */
 export function ExtractByUrl(pattern = '.+', options: ExtractOptions = {}): OnField {
@@ -128,8 +131,11 @@ export function ComboExtract(selectors: readonly OnClassOrField[], options: Comb
   }
   return onField('ComboExtract', { extraction: { ...options, steps } });
 }
-/** `And` runs each selector on the results of the one before. `Or` takes the first result that is not blank. */
-ComboExtract.Op = { And: 'and', Or: 'or' } as const;
+
+export namespace ComboExtract {
+  /** `And` runs each selector on the results of the one before. `Or` takes the first result that is not blank. */
+  export const Op = { And: 'and', Or: 'or' } as const;
+}
 
 /** How a field's text becomes its value. `patterns` are date patterns, or go to the formatter's `initParam`. */
 export function Formatter(options: FormatterOptions): OnField;

@@ -1,33 +1,33 @@
 /** The version of what the keys hold. Format 2 only adds to format 1, so the upgrade rewrites nothing. */
 export const FORMAT = 2;
 
-/** A crawl's keys, in the order that every script receives them. docs/redis.md says what each holds. */
+/** A crawl's keys, in the order that every script receives them. */
 export const KEY_NAMES = [
-  'crawl',
-  'counters',
-  'marks',
-  'requests',
-  'queue',
-  'delayed',
-  'hosts',
+  'crawl', // The format, the run and the depth options.
+  'counters', // The statistics, by name.
+  'marks', // Each seen page's least depth and flags, under its 12-byte fingerprint; and each delivered identity.
+  'requests', // Whole requests that are queued or leased.
+  'queue', // Their order within each host.
+  'delayed', // Those that wait for a time.
+  'hosts', // With the next three: each host's requests in flight, their depths, its next time and its limits.
   'paces',
   'ready',
   'resting',
-  'leases',
-  'claims',
-  'failures',
-  'failed',
-  'cut',
+  'leases', // Which worker has which request.
+  'claims', // Which request may deliver which page or identity.
+  'failures', // Failed requests with their causes.
+  'failed', // Their order.
+  'cut', // With its tail: the pages that had a link beyond the level limit, compressed, for deepening.
   'cut_tail',
-  'cookies',
-  'cookie_log',
-  'checkpoints',
-  'old_checkpoints',
-  'workers',
-  'replies',
-  'feeding',
-  'redirects',
-  'redirect_targets',
+  'cookies', // The cookie jar.
+  'cookie_log', // The order of its changes.
+  'checkpoints', // The outputs' places in this run.
+  'old_checkpoints', // Their places in earlier runs.
+  'workers', // When each worker's lease ends.
+  'replies', // Each worker's last reply, for a call that is sent twice.
+  'feeding', // The start URLs that a worker is moving into the queue.
+  'redirects', // Requests that temporary redirects led elsewhere.
+  'redirect_targets', // Their index by target.
 ] as const;
 
 export function startUrlsKey(name: string): string {

@@ -9,6 +9,7 @@ export type ChangeKind = 'new' | 'changed' | 'gone' | 'back';
 
 /** One change of one row. */
 export interface Change {
+  /** What happened to the row. */
   change: ChangeKind;
   /** The row's key fields. With no key, its page's `url`, and for a changed item of a list a field that identifies it. */
   key: Fields;

@@ -4,7 +4,9 @@ import type { Change } from './changes-table.js';
 
 /** A line of a change's description. Its text is as it was crawled, and may hold control characters. */
 export interface ChangeLine {
+  /** The line's part in the description, by which a display can indent and colour it. */
   kind: 'heading' | 'field' | 'removed' | 'added' | 'context';
+  /** The line, with no line end. */
   text: string;
 }
 
