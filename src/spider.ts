@@ -1,6 +1,6 @@
 import { workerData } from 'node:worker_threads';
 import { assemble, type SpiderOptions } from './assembly.js';
-import { badValue, checkInteger, checkTime, having } from './core/checks.js';
+import { checkInteger, checkTime, having } from './core/checks.js';
 import type {
   Downloader,
   MaybePromise,
@@ -15,30 +15,21 @@ import { ListScheduler } from './list-scheduler.js';
 import { type PageError, UsageError } from './core/errors.js';
 import { checkExpectations, type Expectations } from './engine/commit/expectations.js';
 import { ItemChannel } from './engine/commit/item-channel.js';
-import { createLogger, type Logger } from './core/logger.js';
+import type { Logger } from './core/logger.js';
 import type { Request } from './core/request.js';
 import type { ResultItems } from './core/result-items.js';
 import { isAcknowledging } from './core/scheduling.js';
-import { Site } from './core/site.js';
+import type { Site } from './core/site.js';
 import { requestOf, type Start, startOf, startsOf } from './engine/start.js';
 import { type CrawlCounts, countsOf, type Stats } from './core/stats.js';
-import { Downloaders } from './downloader/downloaders.js';
 import { ConsolePipeline } from './pipeline/console-pipeline.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
 import { TwoMethodAdapter } from './scheduler/two-method-adapter.js';
+import { defaultOptions, DEFAULTS } from './spider-defaults.js';
 import { messageOf } from './base/errors.js';
 import { routeIn } from './base/plain-url.js';
 import type { Parent } from './engine/workers/worker-handle.js';
 import { checkWorkerOptions, type WorkerOptions } from './engine/workers/worker-pool.js';
-
-const DEFAULTS = {
-  threads: 1,
-  maxPages: Infinity,
-  outageWait: 60_000,
-  expectations: {},
-  spawnUrl: true,
-  exitWhenComplete: true,
-};
 
 /** Settings for one `run`, `start` or `items`. */
 export interface RunOptions {
@@ -60,19 +51,7 @@ export class Spider<Item = ResultItems> {
   readonly #runsApart = new Set<Crawl>();
 
   constructor(processor: PageProcessor) {
-    const site = having(processor, 'the processor', 'process').getSite?.() ?? Site.me();
-    if (!(site instanceof Site)) throw badValue('the result of getSite', 'a Site', site);
-    const components = { scheduler: new QueueScheduler(), downloaders: new Downloaders(), logger: createLogger() };
-    this.#options = {
-      ...DEFAULTS,
-      ...components,
-      processor,
-      site,
-      middleware: [],
-      pipelines: [],
-      listeners: [],
-      closers: [],
-    };
+    this.#options = defaultOptions(processor);
   }
 
   /** A spider for this processor, whose `getSite()` is read now. */
