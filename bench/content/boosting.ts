@@ -101,8 +101,8 @@ export function boost({ cells, labels, columns, weights }: Rows): Uint8Array {
     }
     const seen = Int32Array.from({ length: columns }, (_, i) => i).filter(() => random() < COLUMN_SHARE);
     const tree = growTree(cells, sample, slopes, seen);
-    const added = new Forest(Uint8Array.from(tree)).oddsOf(cells);
-    for (let row = 0; row < labels.length; row++) odds[row] += added[row];
+    const added = new Forest(Uint8Array.from(tree));
+    for (let row = 0; row < labels.length; row++) odds[row] += added.oddsOf(cells, row);
     bytes.push(...tree);
   }
   return Uint8Array.from(bytes);

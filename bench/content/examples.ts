@@ -1,8 +1,8 @@
 import { type Layout, totals } from '../../src/selector/content/main/layout.js';
 import type { Outline } from '../../src/selector/content/main/outline.js';
 import { readPage } from '../../src/selector/content/main/read-page.js';
-import { labelOf } from '../../src/selector/content/main/roles.js';
-import { hashOf, namesIn } from '../../src/selector/content/main/words.js';
+import { Roles } from '../../src/selector/content/main/roles.js';
+import { hashOf } from '../../src/selector/content/main/words.js';
 import { Source } from '../../src/selector/source.js';
 import { isElement } from '../../src/selector/tree/nodes.js';
 import { labelBlocks } from './labels.js';
@@ -52,7 +52,10 @@ function tokensByBlock({ blocks, parts }: Outline): number[][] {
 
 function noteNames({ parts }: Outline): void {
   const elements = new Map(parts.flatMap(({ node, box }) => (isElement(node) ? [[box.names, node] as const] : [])));
-  for (const element of elements.values()) namesIn(labelOf(element)).forEach(numberOf);
+  const roles = new Roles();
+  for (const element of elements.values()) {
+    for (const name of roles.of(element).label.match(/[A-Z]?[a-z]+/g) ?? []) numberOf(name.toLowerCase());
+  }
 }
 
 function label(sample: Sample, layout: Layout, tokens: number[][], truth: number[]): LabelledPage {

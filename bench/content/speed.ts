@@ -9,9 +9,9 @@ import { WORK } from '../harness/sites.js';
 
 /** Pages from each folder, evenly spaced. */
 const PAGES = 50;
-const PASSES = 5;
+const PASSES = 30;
 /** A contestant gets no more passes once it has had two and used this many milliseconds. */
-const BUDGET = 3000;
+const BUDGET = 2000;
 const PAGE_URL = 'https://example.com/page';
 /** The native package is named, since npm leaves it out on a Node that it does not list. */
 const NATIVE = `@mdream/rust-${process.platform}-${process.arch}${process.platform === 'linux' ? '-gnu' : ''}`;

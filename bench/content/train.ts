@@ -5,8 +5,9 @@ import { describeContext } from '../../src/selector/content/main/context.js';
 import type { FeatureRows } from '../../src/selector/content/main/feature-rows.js';
 import { describeBlocks } from '../../src/selector/content/main/features.js';
 import { Forest } from '../../src/selector/content/main/forest.js';
-import { blend, chanceOf, WORD_STEP } from '../../src/selector/content/main/model.js';
+import { firstPass, secondPass, WORD_STEP } from '../../src/selector/content/main/model.js';
 import { Network } from '../../src/selector/content/main/network.js';
+import { WordTable } from '../../src/selector/content/main/words.js';
 import { boost } from './boosting.js';
 import { descend } from './descent.js';
 import { type LabelledPage, labelPage, spellings } from './examples.js';
@@ -31,11 +32,15 @@ const vocabularies = new Map(FOLDS.map((fold) => [fold, learnVocabulary(({ sampl
 
 /** Nearly all the pages are in English. With none of its words known, a page stands in for other languages. */
 function lessonOf(page: LabelledPage, weight: number, isForeign: boolean): LabelledPage & { rows: FeatureRows } {
-  const vocabulary = vocabularies.get(page.sample.fifth)!;
+  const { names, words, kinds } = vocabularies.get(page.sample.fifth)!;
   return {
     ...page,
     weights: page.weights.map((own) => own * weight),
-    rows: describeBlocks(page.layout, isForeign ? { ...vocabulary, words: new Map() } : vocabulary),
+    rows: describeBlocks(page.layout, {
+      names: new WordTable(names),
+      words: new WordTable(isForeign ? [] : words),
+      kinds: kinds.map((kind) => new WordTable(kind)),
+    }),
   };
 }
 
@@ -55,12 +60,14 @@ function rowsWithout(fifth: number): Rows {
   };
 }
 
-/** A model of all the lessons, in base 64, and each lesson's chances by a model that has not seen its fold. */
-function trainPass(train: (rows: Rows) => Uint8Array, Judge: typeof Forest | typeof Network): [string, Float32Array[]] {
-  const judges = new Map(FOLDS.map((fold) => [fold, new Judge(train(rowsWithout(fold)))]));
+/** A model of all the lessons, in base 64, and for each fold one that has not seen it. */
+function trainAll<Judge>(
+  train: (rows: Rows) => Uint8Array,
+  Judge: new (bytes: Uint8Array) => Judge,
+): [string, Map<number, Judge>] {
   return [
     Buffer.from(train(rowsWithout(HELD_OUT))).toString('base64'),
-    lessons.map(({ sample, rows }) => judges.get(sample.fifth)!.oddsOf(rows.cells).map(chanceOf)),
+    new Map(FOLDS.map((fold) => [fold, new Judge(train(rowsWithout(fold)))])),
   ];
 }
 
@@ -85,13 +92,13 @@ function listOf(weights: ReadonlyMap<number, number>): string {
   return literal(groups.map(([weight, words]) => `${weight / WORD_STEP} ${words.sort().join(' ')}`).join(' '));
 }
 
-const [forest, first] = trainPass(boost, Forest);
-report('trees', first);
+const [forest, forests] = trainAll(boost, Forest);
+const first = lessons.map(({ sample, rows }) => firstPass(forests.get(sample.fifth)!, rows));
+report('first pass', first);
 lessons.forEach(({ layout, rows }, i) => describeContext(layout, first[i], rows));
-const [network, second] = trainPass(descend, Network);
-report('network', second);
-const both = first.map((chances, i) => blend(chances, second[i]));
-report('both', both);
+const [network, networks] = trainAll(descend, Network);
+const second = lessons.map(({ sample, rows }, i) => secondPass(networks.get(sample.fifth)!, rows, first[i]));
+report('second pass', second);
 
 const { names, words, kinds } = learnVocabulary(() => true);
 writeFileSync(

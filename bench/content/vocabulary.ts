@@ -1,4 +1,4 @@
-import { hasTellingNames, namesOnPage, type Vocabulary, wordShare } from '../../src/selector/content/main/features.js';
+import { hasTellingNames, namesOnPage, wordShare } from '../../src/selector/content/main/features.js';
 import { WORD_STEP } from '../../src/selector/content/main/model.js';
 import type { Box } from '../../src/selector/content/main/outline.js';
 import { type LabelledPage, spellings } from './examples.js';
@@ -8,6 +8,9 @@ import { draw, seededRandom } from './rows.js';
 /** A word that fewer domains use might name a site. */
 const FEWEST_DOMAINS = 15;
 const KINDS = [['forum'], ['collection', 'listing'], ['article', 'documentation'], ['product']];
+
+/** Weights by the hashes of words. */
+export type Learned = Record<'names' | 'words', Map<number, number>> & { kinds: Map<number, number>[] };
 
 type Learner = (isTrainedOn: (page: LabelledPage) => boolean) => Map<number, number>;
 type Hashed = Omit<Example, 'words' | 'weight'> & { words: readonly number[] };
@@ -54,7 +57,7 @@ function namesAbove(innermost: Box): number[] {
 }
 
 /** Readies the pages once, and returns a function that learns a vocabulary from some of them. */
-export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: LabelledPage) => boolean) => Vocabulary {
+export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: LabelledPage) => boolean) => Learned {
   const random = seededRandom();
   const names = learner(
     pages,
@@ -74,9 +77,7 @@ export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: L
   const kinds = KINDS.map((kind) =>
     learner(
       pages,
-      ({ layout, sample }) => [
-        { words: [...namesOnPage(layout)], share: 1, label: Number(kind.includes(sample.kind)) },
-      ],
+      ({ layout, sample }) => [{ words: namesOnPage(layout), share: 1, label: Number(kind.includes(sample.kind)) }],
       { kept: 25, epochs: 6, rate: 0.15, damping: 2 },
     ),
   );

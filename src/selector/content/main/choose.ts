@@ -114,6 +114,14 @@ function addHeadings({ blocks, levels, headline, isMarked }: Layout, chances: Fl
   if (levels[headline] > 0) kept[headline] = 1;
 }
 
+/** Drops a last heading whose section was dropped. Several in a row are the items of a list. */
+function dropLastHeading({ levels, sections, headline }: Layout, kept: Uint8Array): void {
+  const lastText = kept.findLastIndex((isKept, i) => isKept === 1 && levels[i] === 0);
+  const last = kept.lastIndexOf(1);
+  const isOne = lastText >= 0 && kept.indexOf(1, lastText + 1) === last;
+  if (isOne && last !== headline && sections[last].to > last + 1) kept[last] = 0;
+}
+
 /** For each block, 1 if it is main content and 0 if not. */
 export function chooseBlocks(layout: Layout, chances: Float32Array): Uint8Array {
   const units = unitsOf(layout, chances);
@@ -128,5 +136,6 @@ export function chooseBlocks(layout: Layout, chances: Float32Array): Uint8Array 
   fillBodies(layout, units, kept);
   dropHidden(layout, kept);
   addHeadings(layout, chances, kept);
+  dropLastHeading(layout, kept);
   return kept.includes(1) ? kept : kept.fill(1);
 }

@@ -4,6 +4,8 @@ import type { Box } from './outline.js';
 
 /** Words are counted in this many slots, by their hashes. */
 const SLOTS = 4096;
+const inContent = new Float32Array(SLOTS);
+const onPage = new Float32Array(SLOTS);
 
 /** For each block, the mean chance of the text on one side of it, where text counts for less the farther it is. */
 function nearby({ blocks }: Layout, chances: Float32Array, step: 1 | -1, reach: number): Float32Array {
@@ -23,14 +25,15 @@ function slotOf(word: number): number {
 
 /** For each block, how far its words are those that the likely content uses elsewhere. */
 function onTopic({ blocks }: Layout, chances: Float32Array): number[] {
-  const inContent = new Float32Array(SLOTS);
-  const onPage = new Float32Array(SLOTS);
-  blocks.forEach(({ words }, i) => {
-    for (const word of words) {
-      inContent[slotOf(word)] += chances[i];
-      onPage[slotOf(word)]++;
+  inContent.fill(0);
+  onPage.fill(0);
+  for (let i = 0; i < blocks.length; i++) {
+    const { words } = blocks[i];
+    for (let at = 0; at < words.length; at++) {
+      inContent[slotOf(words[at])] += chances[i];
+      onPage[slotOf(words[at])]++;
     }
-  });
+  }
   return blocks.map(({ words }, i) => {
     let sum = 0;
     for (const word of words) sum += (inContent[slotOf(word)] - chances[i]) / onPage[slotOf(word)];

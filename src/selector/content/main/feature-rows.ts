@@ -14,8 +14,8 @@ export class FeatureRows {
   columns = 0;
   #at = 0;
 
-  constructor(blocks: number) {
-    this.cells = new Uint8Array(blocks * ROW_WIDTH);
+  constructor(readonly length: number) {
+    this.cells = new Uint8Array(length * ROW_WIDTH);
   }
 
   /** Calls `describe` for each block, which must add the same features to each through the methods below. */

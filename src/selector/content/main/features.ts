@@ -3,25 +3,18 @@ import { FeatureRows } from './feature-rows.js';
 import { indexOfGreatest, type Layout, overlap, type Span, Sums, totals } from './layout.js';
 import type { Block, Box } from './outline.js';
 import { Within } from './roles.js';
+import type { WordTable } from './words.js';
 
 const NOT_BODY = Within.header | Within.heading | Within.figure | Within.hidden | Within.comments;
-
-type WordWeights = ReadonlyMap<number, number>;
 
 /** The weights of the words that tell content from boilerplate, by their hashes. */
 export interface Vocabulary {
   /** Words in class names and the like. */
-  readonly names: WordWeights;
+  readonly names: WordTable;
   /** Words in the text. */
-  readonly words: WordWeights;
+  readonly words: WordTable;
   /** For each kind of page, such as a discussion or a product, the words in class names that tell it. */
-  readonly kinds: readonly WordWeights[];
-}
-
-function weigh(hashes: Iterable<number>, weights: WordWeights): number {
-  let sum = 0;
-  for (const hash of hashes) sum += weights.get(hash) ?? 0;
-  return sum;
+  readonly kinds: readonly WordTable[];
 }
 
 /** What each of a block's words counts for, such that a long block's sum stays in bounds. */
@@ -35,12 +28,12 @@ export function hasTellingNames(box: Box): boolean {
 }
 
 /** The names of the boxes that have text, each once. */
-export function namesOnPage({ boxes }: Layout): Set<number> {
+export function namesOnPage({ boxes }: Layout): number[] {
   const lists = new Set<readonly number[]>();
   for (const box of boxes) if (box.to > 0) lists.add(box.names);
   const names = new Set<number>();
   for (const list of lists) for (const name of list) names.add(name);
-  return names;
+  return [...names];
 }
 
 function describeText({ blocks, levels, wording, isMarked }: Layout, rows: FeatureRows): void {
@@ -63,12 +56,12 @@ function describeText({ blocks, levels, wording, isMarked }: Layout, rows: Featu
 }
 
 /** The scores of the names on the way from the root to each block. */
-function describeNames(layout: Layout, weights: WordWeights, rows: FeatureRows): void {
+function describeNames(layout: Layout, weights: WordTable, rows: FeatureRows): void {
   const { blocks, boxes, wider, sharedWithHeadline } = layout;
   const [sum, least, most] = [0, 0, 0].map(() => new Float32Array(boxes.length));
   for (const box of boxes) {
     if (!hasTellingNames(box)) continue;
-    const own = weigh(box.names, weights);
+    const own = weights.sum(box.names);
     sum[box.index] = sum[box.parent!.index] + own;
     least[box.index] = Math.min(least[box.parent!.index], own);
     most[box.index] = Math.max(most[box.parent!.index], own);
@@ -162,9 +155,9 @@ function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void
 }
 
 /** The text of each block, of its neighbours, of its section and of ever wider boxes around it. */
-function describeSurroundings(layout: Layout, weights: WordWeights, rows: FeatureRows): void {
+function describeSurroundings(layout: Layout, weights: WordTable, rows: FeatureRows): void {
   const { blocks, boxes, size, linkSize, freeProse, wider, wording, sections, boxStyle } = layout;
-  const wordScores = blocks.map(({ words }) => weigh(words, weights) * wordShare(words.length));
+  const wordScores = blocks.map(({ words }) => weights.sum(words) * wordShare(words.length));
   const wordScore = new Sums(blocks, (block, i) => wordScores[i] * block.size);
   const knownSize = new Sums(blocks, (block, i) => (wordScores[i] === 0 ? 0 : block.size)).total;
   const copies = totals(wording, () => 1);
@@ -220,7 +213,7 @@ function describePage(layout: Layout, kinds: Vocabulary['kinds'], rows: FeatureR
   const { blocks, size, prose, freeProse, summary } = layout;
   const mainSize = new Sums(blocks, (block) => (block.box.within & Within.main ? block.size : 0)).total;
   const names = namesOnPage(layout);
-  const kindScores = kinds.map((weights) => weigh(names, weights));
+  const kindScores = kinds.map((weights) => weights.sum(names));
   rows.addColumns(() => {
     rows.amount(freeProse.total / 4);
     rows.share(prose.total, size.total);

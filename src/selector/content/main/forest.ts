@@ -4,6 +4,8 @@ import { ROW_WIDTH } from './feature-rows.js';
 export const LEAF = 255;
 /** What a unit of a leaf's value adds to the log odds. */
 export const LEAF_STEP = 1 / 128;
+/** Log odds from which later trees do not bring a block back. */
+const HOPELESS = -3.7;
 
 /**
  * Boosted decision trees. They are stored one after another, each in preorder, with two bytes for a node: a feature
@@ -22,21 +24,21 @@ export class Forest {
     for (let at = 0; at < nodes.length; at = endOf(at)) this.#roots.push(at);
   }
 
-  /** The log odds of each row of features. */
-  oddsOf(cells: Uint8Array): Float32Array {
-    const odds = new Float32Array(cells.length / ROW_WIDTH);
+  /** The log odds of one row of features. */
+  oddsOf(cells: Uint8Array, block: number): number {
     const nodes = this.#nodes;
     const seconds = this.#seconds;
     const roots = this.#roots;
-    for (let i = 0, row = 0; i < odds.length; i++, row += ROW_WIDTH) {
-      let sum = 0;
-      for (let tree = 0; tree < roots.length; tree++) {
-        let at = roots[tree];
-        while (nodes[at] !== LEAF) at = cells[row + nodes[at]] <= nodes[at + 1] ? at + 2 : seconds[at];
-        sum += (nodes[at + 1] << 24) >> 24;
+    const row = block * ROW_WIDTH;
+    let sum = 0;
+    // Most of a page's blocks are plainly boilerplate, and need few trees.
+    for (let tree = 0; tree < roots.length && sum > HOPELESS / LEAF_STEP; tree++) {
+      let at = roots[tree];
+      for (let column = nodes[at]; column !== LEAF; column = nodes[at]) {
+        at = cells[row + column] <= nodes[at + 1] ? at + 2 : seconds[at];
       }
-      odds[i] = sum * LEAF_STEP;
+      sum += (nodes[at + 1] << 24) >> 24;
     }
-    return odds;
+    return sum * LEAF_STEP;
   }
 }

@@ -1,29 +1,27 @@
 import type { Block, Box, Outline } from './outline.js';
 import { Within } from './roles.js';
-import { hashOf } from './words.js';
+import { hashOf, WordTable } from './words.js';
 
 /** Words in class names and ids that are used for little but boilerplate. */
-const BOILERPLATE_NAMES = new Set(
+const BOILERPLATE_NAMES = new WordTable(
   `ad ads advert advertisement adsbygoogle breadcrumb breadcrumbs catlinks consent cookie cookies copyright disqus foot
   footer gdpr jump menu modal nav navbar navbox navfooter navheader navigation newsletter noprint outbrain pager pagination popup
   printfooter promo recommended related respond share sharedaddy sharing sidebar skip social sponsored subscribe taboola
   toc toolbar trending popular recirc ticker byline`
     .split(/\s+/)
-    .map(hashOf),
+    .map((name) => [hashOf(name), 1]),
 );
 const BOILERPLATE_KINDS = Within.navigation | Within.footer | Within.aside;
 
 /** Sums of a number that each block has, over any run of blocks. */
 export class Sums {
+  readonly total: number;
   readonly #before: Float64Array;
 
   constructor(blocks: readonly Block[], valueOf: (block: Block, index: number) => number) {
     const before = (this.#before = new Float64Array(blocks.length + 1));
     for (let i = 0; i < blocks.length; i++) before[i + 1] = before[i] + valueOf(blocks[i], i);
-  }
-
-  get total(): number {
-    return this.#before[this.#before.length - 1];
+    this.total = before[blocks.length];
   }
 
   before(index: number): number {
@@ -56,9 +54,9 @@ export function indexOfGreatest(values: ArrayLike<number>): number {
 
 /** What a page's head says of it. */
 export interface Summary {
-  /** The words of each. */
-  readonly title: ReadonlySet<number>;
-  readonly description: ReadonlySet<number>;
+  /** The words of each, with the value 1. */
+  readonly title: WordTable;
+  readonly description: WordTable;
   readonly isDiscussion: boolean;
   readonly isList: boolean;
   readonly isProduct: boolean;
@@ -68,11 +66,13 @@ export interface Summary {
 /** Numbers the distinct keys from 0, in the order in which they come. */
 function groupsOf(keys: number[]): Int32Array {
   const numbers = new Map<number, number>();
-  return Int32Array.from(keys, (key) => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1);
+  const groups = new Int32Array(keys.length);
+  for (let i = 0; i < keys.length; i++) groups[i] = numbers.get(keys[i]) ?? numbers.set(keys[i], numbers.size).size - 1;
+  return groups;
 }
 
 function mix(hash: number, value: number): number {
-  return (Math.imul(hash, 0x9e3779b1) + value + (hash >> 13)) & 0x3fffffff;
+  return (Math.imul(hash, 0x1e3779b1) ^ value ^ (hash >> 13)) & 0x3fffffff;
 }
 
 function holds({ from, to }: Span, block: number): boolean {
@@ -92,10 +92,8 @@ function headingLevel(box: Box): number {
 }
 
 /** The share of a block's words that are among `words`. */
-export function overlap(block: Block, words: ReadonlySet<number>): number {
-  let shared = 0;
-  for (const word of block.words) if (words.has(word)) shared++;
-  return shared / (block.words.length || 1);
+export function overlap(block: Block, words: WordTable): number {
+  return words.sum(block.words) / (block.words.length || 1);
 }
 
 /** How a page's blocks stand to each other. */
@@ -138,15 +136,19 @@ export class Layout {
     this.linkSize = new Sums(blocks, ({ linkSize }) => linkSize);
     this.prose = new Sums(blocks, proseSize);
     const paths: number[] = [];
+    const smallPart = 0.3 * this.size.total;
     for (const box of boxes) {
-      const { parent = box } = box;
+      const { parent = box, names } = box;
       const isWider = parent === box || parent.to - parent.from > box.to - box.from;
       this.wider.push(isWider ? parent : this.wider[parent.index]);
-      this.region.push(
-        parent === box || this.size.in(parent) > 0.3 * this.size.total ? box : this.region[parent.index],
-      );
+      this.region.push(parent === box || this.size.in(parent) > smallPart ? box : this.region[parent.index]);
       // Later names are often those of one post or product.
-      paths.push(mix(mix(paths[parent.index] ?? 0, box.names[0] ?? 0), box.names[1] ?? 0));
+      paths.push(
+        mix(
+          mix(parent === box ? 0 : paths[parent.index], names.length > 0 ? names[0] : 0),
+          names.length > 1 ? names[1] : 0,
+        ),
+      );
     }
     this.boxStyle = groupsOf(paths);
     this.style = groupsOf(blocks.map(({ box }) => paths[box.index]));
@@ -161,7 +163,9 @@ export class Layout {
     this.headline = this.#findHeadline();
     const hasMain = this.headline >= 0 && (blocks[this.headline].box.within & Within.main) !== 0;
     for (const box of boxes) {
-      this.isMarked.push(box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)));
+      this.isMarked.push(
+        box.depth > 1 && box.to > 0 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)),
+      );
     }
     this.freeProse = new Sums(blocks, (block) => (this.isMarked[block.box.index] ? 0 : proseSize(block)));
     this.sharedWithHeadline = this.sharedWith(this.headline);
@@ -180,7 +184,7 @@ export class Layout {
     if (holds(box, this.headline)) return false;
     if (box.own & BOILERPLATE_KINDS) return true;
     if (box.own & Within.comments && !(box.within & Within.code) && this.#followsArticle(box)) return true;
-    const isNamed = (box.own & Within.form) !== 0 || box.names.some((name) => BOILERPLATE_NAMES.has(name));
+    const isNamed = (box.own & Within.form) !== 0 || BOILERPLATE_NAMES.sum(box.names) > 0;
     if (!isNamed || box.within & (Within.heading | Within.code)) return false;
     return (hasMain && !(box.within & Within.main)) || 2 * this.prose.in(box) <= this.prose.total;
   }

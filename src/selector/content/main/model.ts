@@ -1,9 +1,10 @@
 import { describeContext } from './context.js';
+import type { FeatureRows } from './feature-rows.js';
 import { describeBlocks, type Vocabulary } from './features.js';
 import { Forest } from './forest.js';
 import type { Layout } from './layout.js';
 import { Network } from './network.js';
-import { hashOf } from './words.js';
+import { hashOf, WordTable } from './words.js';
 
 /** A word's weight is a whole number of these. */
 export const WORD_STEP = 1 / 8;
@@ -18,23 +19,31 @@ export interface Weights {
   readonly network: string;
 }
 
-function readWords(list: string): Map<number, number> {
+function readWords(list: string): WordTable {
   const weights = new Map<number, number>();
   let weight = 0;
   for (const item of list.trim().split(/\s+/)) {
     if (/\d/.test(item)) weight = Number(item) * WORD_STEP;
     else weights.set(hashOf(item), weight);
   }
-  return weights;
+  return new WordTable(weights);
 }
 
 export function chanceOf(odds: number): number {
   return 1 / (1 + Math.exp(-odds));
 }
 
-/** The verdict of both passes. They err on different pages, so together they do better than either. */
-export function blend(first: Float32Array, second: Float32Array): Float32Array {
-  return first.map((chance, i) => 0.4 * chance + 0.6 * second[i]);
+export function firstPass(forest: Forest, { cells, length }: FeatureRows): Float32Array {
+  const chances = new Float32Array(length);
+  for (let i = 0; i < length; i++) chances[i] = chanceOf(forest.oddsOf(cells, i));
+  return chances;
+}
+
+/** Where the trees are in doubt, blends in the network's verdict: the two err on different pages. */
+export function secondPass(network: Network, { cells }: FeatureRows, first: Float32Array): Float32Array {
+  return first.map((chance, i) =>
+    chance < 0.05 || chance > 0.95 ? chance : 0.4 * chance + 0.6 * chanceOf(network.oddsOf(cells, i)),
+  );
 }
 
 /** Trees judge each block, and then a network judges it again in the light of the verdicts around it. */
@@ -52,8 +61,8 @@ export class Model {
   /** The chance that each block is main content. */
   judge(layout: Layout): Float32Array {
     const features = describeBlocks(layout, this.#vocabulary);
-    const first = this.#forest.oddsOf(features.cells).map(chanceOf);
+    const first = firstPass(this.#forest, features);
     describeContext(layout, first, features);
-    return blend(first, this.#network.oddsOf(features.cells).map(chanceOf));
+    return secondPass(this.#network, features, first);
   }
 }

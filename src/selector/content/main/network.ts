@@ -1,6 +1,6 @@
 import { ROW_WIDTH } from './feature-rows.js';
 
-/** How many hidden units a network has. */
+/** How many hidden units a network has: a multiple of four. */
 export const UNITS = 12;
 /** A stored weight, mean or deviation is a whole number of these. */
 export const STEPS = { weight: 1 / 128, mean: 1 / 2, deviation: 1 / 4 };
@@ -27,20 +27,37 @@ export class Network {
     }
   }
 
-  /** The log odds of each row of features. */
-  oddsOf(cells: Uint8Array): Float32Array {
+  /** The log odds of one row of features. */
+  oddsOf(cells: Uint8Array, block: number): number {
     const weights = this.#weights;
     const columns = this.#columns;
-    const odds = new Float32Array(cells.length / ROW_WIDTH);
-    for (let i = 0, row = 0; i < odds.length; i++, row += ROW_WIDTH) {
-      let result = weights[weights.length - 1];
-      for (let unit = 0, start = 0; unit < UNITS; unit++, start += columns + 2) {
-        let sum = weights[start + columns];
-        for (let column = 0; column < columns; column++) sum += weights[start + column] * cells[row + column];
-        if (sum > 0) result += sum * weights[start + columns + 1];
+    const stride = columns + 2;
+    const row = block * ROW_WIDTH;
+    let odds = weights[UNITS * stride];
+    // Four units at a time share each read of a feature, and their sums do not wait for each other.
+    for (let a = 0; a < UNITS * stride; a += 4 * stride) {
+      const b = a + stride;
+      const c = b + stride;
+      const d = c + stride;
+      let sumA = 0;
+      let sumB = 0;
+      let sumC = 0;
+      let sumD = 0;
+      for (let column = 0; column < columns; column++) {
+        const level = cells[row + column];
+        if (level === 0) continue;
+        sumA += weights[a + column] * level;
+        sumB += weights[b + column] * level;
+        sumC += weights[c + column] * level;
+        sumD += weights[d + column] * level;
       }
-      odds[i] = result;
+      odds += this.#output(a, sumA) + this.#output(b, sumB) + this.#output(c, sumC) + this.#output(d, sumD);
     }
     return odds;
+  }
+
+  #output(unit: number, sum: number): number {
+    const bias = unit + this.#columns;
+    return Math.max(0, sum + this.#weights[bias]) * this.#weights[bias + 1];
   }
 }

@@ -2,8 +2,8 @@ import { SilklineError } from '../../../base/errors.js';
 import { setOf } from '../../tree/names.js';
 import { type Element, isElement, type Node } from '../../tree/nodes.js';
 import { walk } from '../../tree/walk.js';
-import { isClutter, kindsOf, labelOf, Within } from './roles.js';
-import { hashOf, namesIn, TextMeasures } from './words.js';
+import { Roles, Within } from './roles.js';
+import { TextMeasures } from './words.js';
 
 /** The most elements and texts that are judged. Each takes up to a kilobyte meanwhile. */
 const MAX_PARTS = 400_000;
@@ -27,8 +27,6 @@ export class Box {
   to = 0;
   images = 0;
   controls = 0;
-  /** The words in its tag, class, id and role. */
-  names: readonly number[] = [];
 
   constructor(
     readonly tag: string,
@@ -36,6 +34,8 @@ export class Box {
     readonly parent: Box | undefined,
     /** The bits of `Within` that it sets. */
     readonly own: number,
+    /** The words in its tag, class, id and role. */
+    readonly names: readonly number[],
   ) {
     this.within = own | (parent?.within ?? 0);
     this.depth = parent === undefined ? 0 : parent.depth + 1;
@@ -84,7 +84,7 @@ class OutlineBuilder implements Outline {
   readonly boxes: Box[] = [];
   readonly blocks: Block[] = [];
   readonly parts: Part[] = [];
-  readonly #namesByLabel = new Map<string, number[]>();
+  readonly #roles = new Roles();
   #box: Box | undefined;
   #block: Block | undefined;
   /** The innermost element that has been open since the block began. */
@@ -115,23 +115,15 @@ class OutlineBuilder implements Outline {
     if (parent !== undefined && CONTROLS.has(name)) parent.controls++;
     if (UNREAD.has(name) || (this.#openPres > 0 && name === 'button')) return false;
     if (name === 'noscript' && !followsImage(element)) return false;
-    const label = labelOf(element);
-    const kinds = kindsOf(element, label);
-    if (isClutter(element, label, kinds)) return false;
-    const box = (this.#box = new Box(name, this.boxes.length, parent, kinds));
-    box.names = this.#namesIn(label);
+    const { names, kinds, isClutter } = this.#roles.of(element);
+    if (isClutter) return false;
+    const box = (this.#box = new Box(name, this.boxes.length, parent, kinds, names));
     if (name === 'img') box.images = 1;
     this.boxes.push(box);
     this.#breakAt(box);
     if (name === 'pre') this.#openPres++;
     this.#addPart(element, box);
     return true;
-  }
-
-  #namesIn(label: string): number[] {
-    let names = this.#namesByLabel.get(label);
-    if (names === undefined) this.#namesByLabel.set(label, (names = [...new Set(namesIn(label).map(hashOf))]));
-    return names;
   }
 
   #breakAt(box: Box): void {

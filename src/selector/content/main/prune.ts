@@ -44,13 +44,20 @@ export function prune(outline: Outline, kept: Uint8Array): Element | undefined {
   };
 
   const holder = holderOf(outline, kept.indexOf(1), kept.lastIndexOf(1));
-  const copies: (Element | undefined)[] = outline.boxes.map(() => undefined);
-  copies[holder.index] = copyElement(outline.parts.find(({ box }) => box === holder)!.node as Element);
-  for (const part of outline.parts) {
-    const { node, box } = part;
-    const parent = isElement(node) ? box.parent && copies[box.parent.index] : copies[box.index];
-    if (parent === undefined || !belongs(part)) continue;
-    append(parent, isElement(node) ? (copies[box.index] = copyElement(node)) : new DataNode('text', node.data!));
+  const { parts } = outline;
+  const start = parts.findIndex(({ box }) => box === holder);
+  /** By depth below the holder: the copy of each open element, if it has one. */
+  const open: (Element | undefined)[] = [copyElement(parts[start].node as Element)];
+  for (let i = start + 1; i < parts.length; i++) {
+    const { node, box } = parts[i];
+    const isText = node.type === 'text';
+    const depth = box.depth - holder.depth + Number(isText);
+    if (depth < 1) break;
+    const parent = open[depth - 1];
+    const isKept = parent !== undefined && belongs(parts[i]);
+    if (isKept)
+      append(parent, isText ? new DataNode('text', node.data!) : (open[depth] = copyElement(node as Element)));
+    else open[depth] = undefined;
   }
-  return copies[holder.index];
+  return open[0];
 }

@@ -6,7 +6,7 @@ import { Declared, titleTagOf } from '../metadata/declared.js';
 import { elementsNamed } from '../structured-data.js';
 import { Layout, type Summary } from './layout.js';
 import { type Outline, outlineOf } from './outline.js';
-import { TextMeasures } from './words.js';
+import { TextMeasures, WordTable } from './words.js';
 
 /** A page with less text than this may be an empty frame for its scripts to fill. */
 const SPARSE = 1000;
@@ -32,8 +32,8 @@ function visibleOutline(source: Source): Outline | undefined {
   return sizeOf(unscripted) > Math.max(NOTICE, 2 * size) ? unscripted : outline;
 }
 
-function wordsOf(text = ''): Set<number> {
-  return new Set(new TextMeasures().add(text).words);
+function wordsOf(text = ''): WordTable {
+  return new WordTable(new TextMeasures().add(text).words.map((word) => [word, 1]));
 }
 
 function summaryOf(root: Node): Summary {

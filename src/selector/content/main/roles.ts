@@ -1,5 +1,6 @@
 import { setOf } from '../../tree/names.js';
-import { attributeOf, childNodes, type Element } from '../../tree/nodes.js';
+import { childNodes, type Element } from '../../tree/nodes.js';
+import { namesIn } from './words.js';
 
 /** The kinds of element that a box may be or lie in, each as a bit. */
 export const Within = {
@@ -54,7 +55,6 @@ const KINDS = new Map(
 
 /** The id of one of these is made from its text, so `related-functions` or `cookies` says nothing of its role. */
 const LINK_TARGETS = setOf('h1 h2 h3 h4 h5 h6 dt a span section');
-const NAMING_ATTRIBUTES = ['role', 'itemprop', 'data-testid'];
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 /** An `<aside>` that belongs to the text around it. */
 const NOTE = /note|callout|admonition|warning|caution|\btip\b/i;
@@ -65,38 +65,58 @@ const PANEL = /\btabs?\b|panel|accordion|collaps|answer|faq|toggle|expand/i;
 const CLUTTER = /edit-?section|headerlink|(?:jump|skip)-?link|sr-only|visually-?hidden|screen-?reader/i;
 const PERMALINK_SIGN = /^\s*(?:[¶#§\u200B]|🔗)\s*$/u;
 
-/** All that the page's author calls an element: its tag, classes, id and role. */
-export function labelOf(element: Element): string {
-  const classes = attributeOf(element, 'class') ?? '';
-  let label = `${element.name} ${classes}`;
-  if (!LINK_TARGETS.has(element.name) && !/^(?:sect\d|section)$/.test(classes))
-    label += ` ${attributeOf(element, 'id') ?? ''}`;
-  for (const attribute of NAMING_ATTRIBUTES) {
-    const value = attributeOf(element, attribute);
-    if (value !== undefined) label += ` ${value}`;
-  }
-  return label;
+/** What an element is for, by its tag and attributes. */
+export interface Role {
+  /** All that the page's author calls it: its tag, classes, id and ARIA role. */
+  readonly label: string;
+  /** The hashes of the words in the label. */
+  readonly names: readonly number[];
+  /** The bits of `Within` that it sets. */
+  readonly kinds: number;
+  /** Whether it is within a line but no part of it: an edit link, a permalink sign, a screen reader's cue. */
+  readonly isClutter: boolean;
 }
 
-/** The bits of `Within` that an element sets. */
-export function kindsOf(element: Element, label: string): number {
-  const { name } = element;
-  let kinds = name === 'aside' && NOTE.test(label) ? Within.quote : (KINDS.get(name) ?? 0);
+function roleOfLabel(tag: string, label: string): Role {
+  let kinds = tag === 'aside' && NOTE.test(label) ? Within.quote : (KINDS.get(tag) ?? 0);
+  const isInline = tag === 'a' || tag === 'span';
   if (SECTION.test(label)) kinds |= Within.section;
-  kinds |= KINDS.get(attributeOf(element, 'role') ?? '') ?? 0;
-  if (attributeOf(element, 'hidden') !== undefined || HIDING_STYLE.test(attributeOf(element, 'style') ?? '')) {
-    kinds |= Within.hidden;
+  if (!isInline && tag !== 'body' && tag !== 'html') {
+    kinds |= (COMMENTS.test(label) ? Within.comments : 0) | (PANEL.test(label) ? Within.panel : 0);
   }
-  const href = name === 'a' ? attributeOf(element, 'href') : undefined;
-  if (href !== undefined) return kinds | Within.link | (href.startsWith('#') ? Within.jump : 0);
-  if (name === 'span' || name === 'body' || name === 'html') return kinds;
-  return kinds | (COMMENTS.test(label) ? Within.comments : 0) | (PANEL.test(label) ? Within.panel : 0);
+  return { label, names: namesIn(label), kinds, isClutter: isInline && CLUTTER.test(label) };
 }
 
-/** Whether an element within a line is no part of the line: an edit link, a permalink sign, a screen reader's cue. */
-export function isClutter(element: Element, label: string, kinds: number): boolean {
-  if (element.name !== 'a' && element.name !== 'span') return false;
-  if (kinds & Within.hidden || CLUTTER.test(label)) return true;
-  const children = childNodes(element);
-  return (kinds & Within.jump) !== 0 && children.length === 1 && PERMALINK_SIGN.test(children[0].data ?? '');
+function isPermalink(link: Element): boolean {
+  const children = childNodes(link);
+  return children.length === 1 && PERMALINK_SIGN.test(children[0].data ?? '');
+}
+
+/** Reads the roles of one page's elements, most of which share their labels. */
+export class Roles {
+  readonly #byLabel = new Map<string, Role>();
+
+  of(element: Element): Role {
+    const tag = element.name;
+    let [classes, id, others] = ['', '', ''];
+    let kinds = 0;
+    for (const { name, value } of element.attributes) {
+      if (name === 'class') classes = ` ${value}`;
+      else if (name === 'id') id = ` ${value}`;
+      else if (name === 'href' && tag === 'a') kinds |= Within.link | (value.startsWith('#') ? Within.jump : 0);
+      else if (name === 'hidden' || (name === 'style' && HIDING_STYLE.test(value))) kinds |= Within.hidden;
+      else if (name === 'role' || name === 'itemprop' || name === 'data-testid') {
+        others += ` ${value}`;
+        if (name === 'role') kinds |= KINDS.get(value) ?? 0;
+      }
+    }
+    if (id !== '' && (LINK_TARGETS.has(tag) || /^ (?:sect\d|section)$/.test(classes))) id = '';
+    const label = tag + classes + id + others;
+    let role = this.#byLabel.get(label);
+    if (role === undefined) this.#byLabel.set(label, (role = roleOfLabel(tag, label)));
+    if (kinds === 0) return role;
+    const isHiddenInLine = (kinds & Within.hidden) !== 0 && (tag === 'a' || tag === 'span');
+    const isClutter = role.isClutter || isHiddenInLine || ((kinds & Within.jump) !== 0 && isPermalink(element));
+    return { label, names: role.names, kinds: kinds | role.kinds, isClutter };
+  }
 }

@@ -4,21 +4,21 @@ import type { Weights } from './model.js';
 
 export const WEIGHTS: Weights = {
   names: `
--26 footer -19 modal -18 aside -16 nav -15 disclaimer popup related -14 comments sections -13 author dropdown fields
-menu navigation -12 button figcaption signature subnav -11 complementary consent filter form sans -10 bio buttons
-collections header third -9 cart cookie cta depth floating invisible legal meta posts shipping social th -8 archive
-breadcrumb btn carousel controls dialog dl figure language odd on scrollbar sec specs sr teaser time trending -7 alert
-below breadcrumbs contentinfo mobile newsletter notice options scale scroller -6 actions additional bar byline card
-checkbox code disabled email even expand expandable fa flow job links mega overlay profile rating recent signup status
-ui us watch -5 ajax articles back badge caption date hidden hover input js latest ms non pagination publish review
-subscribe textwidget title -4 address banner border bottom comment contact copy copyright eb ee fade fixed grow info
-label link login logo navbar nowrap reviews search show sidebar slide static underline uppercase widget -3 af by
-clearfix contents current expanded fluid horizontal item light list mode object tablet top -2 align between custom
-font gap image promo pt rounded small span tags to toc wrapper xs -1 div inner li 1 full text ul 2 details first grid
-ml ol pb section 3 bc body category cc desc description no reverse standard tr wp 4 base cb centered column height
-large last level main parent pl single start transparent 5 article ba content hentry middle node overflow overview
-post rich whitespace xl 6 enabled entry features field fl name pad spacing 7 document formatted fullwidth neutral
-number phone quick under weight 8 animation disc html long richtext 9 cos markdown 10 headings master prose
+-27 footer -20 modal -18 aside -16 nav -15 popup related sections -14 comments disclaimer dropdown -13 author fields
+navigation pd subnav -12 button consent dl figcaption menu -11 complementary filter form signature -10 bio buttons co
+cta floating header sans -9 cart collections cookie depth invisible legal meta scrollbar shipping social third -8
+archive breadcrumb btn carousel eb er figure language odd on posts scroller teaser time tl trending -7 additional
+alert below breadcrumbs checkbox controls dialog mobile newsletter notice options specs sr -6 actions bar byline card
+code contentinfo date disabled email even expand expandable fa hover js links mega overlay profile rating recent
+review sec signup ui us watch -5 articles badge border caption contact flow hidden input latest link ms publish show
+sidebar static status subscribe textwidget th title uppercase -4 address ajax back banner copyright ee expanded fixed
+grow info login logo navbar one pagination reviews search slide -3 af align bottom comment current fluid font gap
+horizontal item label light list media mode nowrap object promo pt rounded tablet top underline widget -2 between by
+clearfix contents custom fade image small span -1 div group inner li of toc wrapper 1 full ol section text ul 2 bc
+category first grid lg ml no pb 3 body desc description details standard wp 4 cc column dd height large level main
+overflow pl post reverse single start transparent xl 5 article ba base content entry hentry last middle name overview
+rich whitespace 6 cb features field fl fullwidth node pad spacing vw 7 animation disc document neutral number quick
+weight 8 cos html phone richtext rs 9 headings long markdown prose 11 master
 `,
   words: `
 -61 cookies -46 purposes -42 sign -38 subscribe terms -37 advertising -36 reply -35 agree -33 consent newsletter -32
@@ -35,82 +35,82 @@ important than 30 per 32 often
 `,
   kinds: [
     `
--10 blog -6 article content grid -5 center items strong -4 body button html li section ul -3 main -2 footer header nav
-title 5 js 7 element 9 post 10 comment time 13 blockquote 18 user
+-10 blog -6 content -5 article center full grid strong -4 button col li section -3 body html ul -2 footer main -1
+header nav title 6 js 9 post 10 comment time 13 blockquote 18 user
 `,
     `
--11 postid -10 blockquote -9 share -8 quote -7 related -6 strong -5 auto template -4 article author em single -3 menu
-meta -2 date li post ul -1 section time 2 bg 3 center 6 close 10 pagination 13 price
+-11 postid -10 blockquote related -8 quote share -7 code -6 strong -4 template -3 article author date em menu meta
+single ul width -2 contact -1 post section time 3 center navigation 12 filter 13 price
 `,
     `
--17 price -8 message -7 element -6 wrap -5 home -4 current -3 bg -2 time -1 content 2 author btn figure 3 date share
-standard 4 em 5 single strong 6 pre 9 article blog 12 figcaption 13 postid toc
+-12 price -8 element message product -6 home wrap -4 bg -2 time -1 content 2 author btn figure share 3 date 4 em
+standard 5 single strong 6 pre 9 article 10 blog 12 figcaption postid 13 toc
 `,
     `
--8 author -7 blog -6 article hero -5 body html -4 category div -3 em -2 li main span ul -1 container footer list
-strong 16 product 17 add
+-9 blog -6 author hero -5 article body html -4 div -3 em -2 dropdown footer li main span time ul -1 card container
+item link menu strong 12 price product 14 add
 `,
   ],
   forest: `
-HxkzAB8Q/9VHAXUT/wX/2//y/xo5BU0KOQH/8/8L/+VNPSgwSAr/J/8S/wX/6kwAIBX/23UP/wn/6TkHNBpIClMK/wL/7f/qIBj/9f8XUzw0Gi40/xj/8/
-8l//MhGSEUaib/3yU1//j/4yU2FAD/9f8O/+ZOFm0KNBr/7P8NUzH/EP/xSyH/CP8dTAAHAP/idRr/AP/qHhxtDP/u/wJVIVsGJSH/B//t/w4mIP/yUwdA
-Mv8c//f/BUwAKTUvGP8DUhH/6v/8/+U5CEEnOQIGCP/u/wb/Af8IXi1zPP8J//ADCP8a//UcADQaOAb/7x0AJS4gD//8/w84DU0E/wP/7h8d//z/Ef/vOy
-o4BP8C/xr/9f/lIBdVAP/oOAb/6x4X//P/AlYLOAT/90UEJi3/FyAe/wH/Ef/9PxtSD//v/wP/CSAcZwAHAP/n//MgC//tOR7//P8TBQA4CP/1PTr/Cf/4
-OQpIDf8M//ldPf8X//UhFmcAKR///P/oBAv/Av/yOQwgIGcL//f/AzsZUwT/Ev8B//YoMwIT/xT/9//3IRchDv/pTyd6G//7/+7/ADkMJDAmIP/ubgz/C/
-/9//NVHVsJ//r/DyY0/xX/9VUABwD/638APxH/9TYcUzr/HP/5//v/7h4cfwD//f/wcStCDv/7BwD/AP8M/xMhFAcA/+ttCf/y/wQ0Gm0JeiZiKv/7/xH/
-7VwueyL/CP/x//U4BP/+Oy3/E///MwAiInka/+tNAP8F//MlOiQCdQ//DP/xawZTAv8O/wEkIf8F//V1F/8U/+3/ERwAORIkJCYi//VTO/8J//1rAGMB/w
-X/9//0Jiv/Ezkn/wT/FCkjOQT/9/8N/+wcADMAUhIlLwUABggPAP/2/wX/CP8H//c2Gv8Y/wEUAP/8/xJ1Fv8BKjj////rIRJVBf/uOAb/8v8JOAhPKf/2
-/wI0GnYNOBv/D//5KC9VHv/9/wz/+AIi/xD/9SALKTX/+v/sOAl/AEEl//v/CEwO/+3/BDQaNhovNP8V/wZICf8A//N7Ev8P//shDnoE/xP/7zMAJCMnIn
-oQ/xEuHf/v/wJsB0Yx/wr/9//9Nhr/CGIC//3/8v8MHABTOSEceih1K/8Gehr/6/8HSyUPAP/v/wf/BUMF/wv////5dRovPf8Q//P/7hwAJiD/9Ccv/wg0
-GlsJRi5zPf///+//7XsW/wn/83sS/wv/+GondRT/BP/u/wQgA3oK/wf/7iU1BQBSBv/4RwApOv8V/wH//0UEIzX/Cf/5//g2E/8JfwD//f/yJiAlBP/u/w
-UlPB8kYwFHAh8d/xX/AEUE/wP/9zYf/wBMPf/0/wf/CTYT/wr/8R4ZLwH/DP/1ah//9EY0SAlsCEYsKQb/9iM1/w3/+//8//5/AP8GJBX/AP/x//MoHP/v
-JTcdADYdMhP/Cf/1OSdiBXod//v/CP/6/xH/+zYTYgf/+/8TZwD/8f/9JiD/8zkleREgHv/2BAk0Av/6/wz//mwBHxoLAP8O//dLK/8Eeib/7/8K//7/DS
-AD//NBH//2LzViB/8LNAL/CP/9NBpbCQcA//QvPf/5/wV7Ev8IZAT/Dv/y/wYJADgGSAD/BUEm//X//3UK/xRoCWUGXwFUKv8G//X/CnUh/wptD/////P/
-/f/uIiJ5E//uWgJIBv8O//3/9TkbeRA5B//5dy7/Cf/6SytuBP8JdxX/Cf/9//b/Cm0IKSF1G/8QKgz/9P8CSAT//0YX/wn/8x0AKDNMAv8M/wRMDEY0/w
-n/8f/q//kJADgE//k0Gicw/wR6KHodXTP/AP/w/wV1K3Yd//3/6f8Fehz/+ioW//P/C//wLzVtCXsD//j/Bf8LIzReLTQUeihlACgg//v/EP/7//H/BXsK
-KxT//f8M/wf/9E0IMAshG3YM/wZaBEwC/wP/+f/zDwD/Af8PWjphNP8H//v/9XUK/w0JAP/8//B/AAYAMgJSEv/5/wn/A/8MSyIPAFIU//D/C00p/wv/9k
-AGHhz/+HUx/wv/9P/0HQB5DSAf//f/BCg5aARjCDog/w3//VIM/wP/8lINKTX/Av/3/wj/9VIL//T//0Y0fwA/D//7IzV+AP8HLir/Bv/0LzP/Cf/zNBp4
-C3kg//X/Cf8AKiP/8v8H//NqH//2OSY2HxQAJAj/+f8CPTD/CTga//r/DlkFbQb/+3gALQ3/9v8J/wf/9/8LKBz/9DYdMhNwG//2RQRLK/8I//tHAH4A/w
-z/+P/7//drCEcUXw3/Bf/7//n/9xMAOyE7AVsGWQY0AP/4/wQnLf////L/Av8GLwH/CRwASDr/+v8I//ApGv/8/wpEHf/5OSd5ER8lEAD/+v8JbQb//v8K
-HxRiCh8B//ZgDf/4/wr/DgAL/wH/9P8LLzV1Gv8NVgs4Bv/9IBX//f8L//pdPHUmAgX/+v8CRixPNTgP/wP/Dv/4//n/71IbRjQCAHog/wD/+iQbFAB3Ef
-8H//z/CXkQOBH/9/8EeSUfGf8L/wD/9v/0/xEiIGol//L/A1ITLQt7DXEqDwD/9/8C/wVaCHsUKxD/A/8S//7/+f8Ddh7/DP/+HQB/AHUqJAH//XsRWwT/
-Av8Pawz//f8MLzv/7P8EQS54BkgG//7/8P///wX/+0Y0dSZ6G3YB/xNcFf8H//wgI0E2dSH//f/2/wj/B3odaiH/Cv/7eRD/Av8O//ZPH//4KDoGCFkGIi
-D/9i81/wh7E/8D//s1IGIUNhr//f/y/wP/BQYY/wv//P/zKTQECHkndij/Cf/6//V5GUYl/wD/9/8FYTgrCik9/wYtB//0/wRSG//6/wv/DFITZy9hH//1
-TAMFAP//dSz/CP/6cS0gI//5/wMoM/8I//H/BkYvZwD/E/8C//ttC2IURCh/ACglKBb/9v8G//z/920K/wf/9icsNRD//v8P//4CECgn/wH/CP/7CQBwG/
-/4OhgiIP/5eQL/+/8EOwErFnIddSL/A00G//j/Cf/w/wMEEP8I//n/9Uof//liFnknYhMACzgI//4vNf8JeQf/B///PSz/9P8I//f/9lEBeRr/Av8Q//p/
-AFw7dxD/CAcA//NKLXsZ/wb//Cgn//H/A//6EABOGg8A//ZNPf8I//f/A/8ORClaDVkbTQAPAP///wc/GzADUhL//P8K//kwCv/8/wRpFTgY/w7/+P////
-r/BF09UhJlLyIi//wiJGUL/wF2Cf/7/w1TAUM0Ugs4CP8A/wv//f/6//z/+P8F//MnOhMAbj16KGMC/wT//3EpOBF2GXot/wj/+f/0HAD/Cf/3/wb/9x4c
-/wz/Af/yCAB5D//7bQt6HSYu/wZUJ3cb/wn/+//2SyD/8/8D/wUpMWsG/wT/+noU//X/CVIXOSZnLHgQeQ00CP/zaAD/Cv/9/wFVNUsc//l4Fv/8/wf/9f
-8F/wgrFv8N//pMAWwCdSJ1H3gF//7/C//6/wv//TknMQf/+ksgfwD/Af/zOBYeFf/2/wT/8/8JRCh1BlII//v/D2gnTAElPP8F//toCP////pIPS8T/wNd
-M//0/wR1Ef/4/wr/BCk0dSohFTUgYgT/Df/6/wz/AV8C//H/AV49ZAZ1Lv/2/wZbDf8F//l4Av8I//93PHkOeQd7A14y//b/AiIi//n/CDUY//7/8zU4KC
-//A//+//t2IP8PXwL/Cv/6
+HxkzAB8R/9Y5HkcB/97/8P8V/xs5BU0KOQH/8/8L/+ZNPSgzSyL/E/8n//z/60wAIBf/23UX/wUlPP/y/985BzQaSApTCv8D/+7/6iAY//f/F1M8NBr/F/
+8l//IhFyESNBr/3//6WC01BP8N/+v/BE4WNBptCv/t/wL/D0shJSr/D//6Hhz/A/8dTAAHABAA/+H//3Ua/wD/6h4cbQz/7/8CUwZVIVsEJSL/Cf/q/xEE
+Hv8c/wf//kwAKTUvAf8PUhH/6//8/+U5CCYg/+g7EW4SPBH///8N//b/7V4t/wMDCP8a//QcADQaOAZ6H//4/+kdACUuICD/Cf8WOA1NBP8E/+7/CP/wOy
+o4BP8B/xn/9P/lIBdVAP/nOAb/6//9Thc4CP/yVhn/Cv/0OAT/+l4p/wQeGP/4XT00Av8J/xj/9CAVZwH/6SAI/+3//gUAOAb/8FYe/wUnLf///+s5CkgM
+Uyz/C//0//coOf8V//AhFmcAKioDB//1/xL/6AQL/wL/8jkMICBnC//3/wM7Gf8O//UoMwIS/xT/+v/2IRchD3oE/xD/6TMALxz/Bf/z/ww5DCQwJiD/71
+wG/wz/AP/zVR3/BiY1/xX/8VUABwD/638APxH/9jYcUzr/H//6//v/7h4c//hxK0IO//sHAC88/wj/+f8L/xMhEgcA/+ptCf/x/wQ0Gm0JJCpmHP/u/wH/
+7Vw3ex3/CP/0//U4BP/+Oy3/E//9XgB1Dv8N/+4zACU6JAH/8WsGIiJ5Ff/u/wgACv8M//kkIf8E//V1F/8K/+3/ERwAORIkJCYieh7/AP/uUzskFv8M/w
+P//P/6azpdO/8Q//f/9ykjOQT/9/8P/+wcADkD//s0GjYdUhL/B/8aOSdbCf/0/wP/EQUA/wP/EnUWHwv/9f8RKjj/AP/rIQ//7zgGTyf/9P8AVSh2EDgb
+Jh3/9f8N//hNCP8B//UoLwIoRQT/Ev/8/+7/+CAI/+44CH8AQSX/+/8JTA7/7P8BNBo2Gi84/xIuGf/4/whICTAJ//n/Bf/z/wwhDXoE/xH/7iQ0BQB5Fi
+co//L//ikq/wx6G//3/wgkI/8KMwD//P8QdgP/D//0HABTOCEbei0mLv8Hehb/9P8G//dDBVg1cjr/Dv/7//v//v/5dRovPf8Q//P/7hwAJiD/9ScvFAB/
+AP8I//v/DTQaWwkuJ/8E//d7FP8J//P/CGondRT/A//u/wQiIiky//92Af8L//BFBCU3FAAPAHke//r/DiAM//X/DCUh/wz/An8A/wX/9f/7JiAlBP/t/w
+YlNkcAUgZWGP8J//JjCP8h/wMhG//+ah//9f8JNhP/CxwA//r/7iIg//JPH//1OAR/AP8C//NGKmwCIzVNCP8NZQovIf8O//f/Df/5//4pKv8H//ooHP/v
+JTcdAG0LNiD/BP/6XwNdM/8IZQn/Af/mYhH/EP8A//s2E2IH//z/Ff/2JiD/8jkneRs0GnojJi5lE/8M//r/+yAm//X/ByAd//n/CUcCbAL/F/8C/wD/Dy
+ACLzb/AmIP/+v/AlsJICYlIzITMgL//P8G//NiBf8AYhX/8/8A/woFAP8C/wsJADkmQR//9XUfOAtoDf8H//hODP/7Syv/Ef/2WQVlAf8IOA///P8E//v/
+Df/uIiJ5EP/vSiT/+RAA/wr/8TkleRMoMFYI/wP/+v/2eSh+AP8HRif/A//y//b/Dm0IKSF1G/8P//1IBGwC/wT/8//0RjQdAEwC/wxoCP8FVCX/Cv/x//
+p3O//t/wgEDh8mMAo6Gf8C//l6MXoT//r/CP/7/wscAAAGOA4GCP/5/wb/B//xdRT/Bv/wLzVlL3oqYwL/Dv8DaAD/C//5//ojNF4xeQ00FHoi/wD/7P8D
+Lzv/9/8C/wP/9AkAJBkUAHcR/wX//P8JMwAPAHoj//51Gf8Kdhj//XUm/+j/+k0A/wz//v8M//F/AEsrRQR2H/8J/wD//nYg/+3/AUgHSyIPAFIR//H/B/
+8LLAH/+f8KdgP/DP/1EwBxLVIG//opKncU/w4pFv/1KC3/Df/7dzt1Df8NdSb/+P8A/wgoM/8L//T/CEY0fwAdACM1JAH/+34APw7/+/8L//8vNf8L//P/
++zQaBwD/9P/9KiP/8f8H//NwHv/2CQA2HTgE//wUAP8D/wpZBjQOLzb/B//7Szb/CP/6ORD/9Usy/wX/9P/yKBz/9H8ASytFBHkK//1sAv8L/wH//f/5VR
+0QACQWKCD/9/8J//H/DSgw/wX/8xMASAlGLCkJ//UPAP8CRQb/Df/5//h/ACku/wX//C8g/wY4H//z/wopGv/7/wtEHf/5OSdbCWgJTAH/Bv////p5HggA
+WgdbDR8F//b/Cv/6//T/CHc0/w7/+f8LUhIyAP/5EQBWCWwIRiz/Bv/7//tZF//7/wf/8UYvKxxdODgT/wT/F//6//r//FIbRjQCACYj//b//nkTMAo4Ef
+/5/wMEC/8H//wfHCYyWw//Df/+//7////z/xFaCHsKXwZTAf8G//xlHFQz//f/CP8EKCdeKf/4Kjz/+f8Jexb/Dv8ACAD/+P8EMhQvNf8EXTwvO3gSOhr/
+/v/x/wZ1JnUf/wT/+3sXewJTAv8H//X/C//5//D/9kYyOR4PAHowdiZ1Jv//ehn/+/8Pehf/CP/0ICP/9P8GIAL/+GME/wr///8J//coOk8f//gGCGIFJi
+D/9SIg//j/BTUgYhQfJnsg//T/Bv8C/wP/BQYY/wz//P/ydh9SEgQIeSgeIP8J//v/8wYA//z/BjYa/w55Ff8J//I7AP/5OwZdO/8H//X/+CgvKCdpH1IR
+Zx1UMP/6RjD/Bv/2/wb/CP8J/wVoAXUq//H/AGgM/wVSC//z/wJ5HG0IBAZLIv/9/wj/+QIQNxoRAP8E//X/9//6dSl5KP8IYhL/9/8MdS7/9v8JeR4HAH
+cBKCVjCv8G//gvOP8FXwL/BP/w/+47ADoYYw3/Bv/4//oED/8J/wD/BEof//kAC2MMPSd2JHko/wb/+Sk5//j/BVwK//v/AykzVC//BP/0//k9LP/1/wY2
+HR0AKg5/ACcg/wz/+v/xKBD/9/8GAxL/+Xcx/wz/+lkFYx7/Af/0WST/+f8FRCliFCIgThv/8/8GYhN1G/8E//7/8x8SYi9JFv8W//3//f8AUgopCf/4/w
+n//lIXZTFdPWYfaAEgIP/+/wllCv/0/wFaJgASIRv/AWUE/wv/AP/z//j/8v/5/wknOm49RB3//EwCYwj/BXYX/wP/93oN//ZVHlsE//X/AQcA//5yO/8I
+//r/+f/ybQh6ECYv/w3/+3Ar//v/BykX//N5DAgAMwD/9v8HKTH//P8MbQ9aBv8L/////1IXQSh4Ef////krElIKIzV5BiEd//n/B/8I//lcBP/1/wImM/
+8J//orFv8O//otDEwCbAAxDP8G//3//Dkn//v/CTgWSyB/AFUb/wf//HUm//X/BHUi/w7/A//6cBv/+EwDXiH/AP8GBgg6G//5dSL/Bx8Z/wc7AnUnTDr/
+8P8DUgT/9/8F/wP/Byk0dSo0CCkkaQ///zU4/w//+yIm//3/CCkv//7/CV8C//D/AUgJMQf/+/8D//koOnc8eQ5tDyIj//V2KDsJ/wP/+HYq/+n/AVg1/w
+j/+P8Bdh//D3Yi//X/Bf/2
 `,
   network: `
-BwcLBTobBBsPDAoGBAICGAEAAAUaAAADFQEDCh4LMyclJkhCNztOV0hldSILE0lsExQMChg8KgMdGC0vJTJFLi9LJDNFC0wWLypMQhoyK0sLCRMiTSoxKk
-wQDBAiVjoxKUwSDgwiSA4vK0sPDBQhQUZFLxwvRTI3FCNIFwECBiEuJykoKioqKSMuHCAuHC8tMD4vDy8YID9dUT5VVT9NPklgEB0rI2I/Gz83Mi8lHxgZ
+BwcLBTobBBsPDAoGBAICGAEAAAUaAAADFQEDCh4LMycmJklCNztOV0hldSILE0lsExQMChg8KgMdGC0vJTJFLi9LJDNFC0wWLypMQhoyK0sLCRMiTSoxKk
+wQDBAiVjoxKUwSDgwiSA4vK0sPDBQhQUZFLxwvRTI3FCFJFgECBiEvKCopKysrKiQvHCAvHDAtMD4wDzAYIT9dUT5SVj9KPkpeEB0rI2I/Gz83Mi8lHxgZ
 PhMQECI/EBAcPBAZLkAxJ0A7JxBDW2YyKzs9NScpMTZAJSQaLzdNRB0eNh50HHcfIHUoHXcfECFIXxciKVtsGiM3NRhhJ21kFyE3NhVZInZcFB8zNBBRGz
-liGyQ3NRpWFCAidmc5ITJbKi84KhIWJkBmUGFgXl5UVVdmUDZjW19sV3JkNmBHMig+JCRFJS08Yxgw8ffy6gEB+fgICu/7CPgE4/gm8vEEBPfx//7y6Qz+
-6QID+Qb4/v3i8+j/+QMB8uoNBfYB7fkN+Pv08voP/f8E9A74AxL3/Pb9Dvv+Cf0CBQQH9+T6BQUC/AEJ+vTt/v4DAQL9/f/m3f4IAvQR/gX2/gX7AwUA+P
-wBBwAf9wL65Rbo2QP4BPkH//Pl8e/3Ef4LBArvAf777wUg8vsW7Q8MCPMYIsrmAfTv9w/6AvQBAgIF/fgeDfoBABMHBQDuA/UFCPYaCA0SBff5AfH/Av8H
-BP4H8PUCAP8GCgD49A0I+fQB8gL57QQGAAn2++/z/f37A/kF9vnuDPMBA/cC9Pf1Avj+/vUH9u/zB/UDBvX6/PL2+fgBAQj15//16vUJ+xT89v4C/xELCw
-0MBAYGDxMQBQoEBgkEBQ4QDPoB7QQIEQ378Pj4BAT6FRTyEgcA8fr07RImIw4DCwoD8//7/wcR9AL7CwYWDPzf5/H1/gUCAg0CIAoN8/8HCfru68P8CA8H
-HxUBCgr1+gAG/vvzBwcg//0KBhkPBAADBAYEARsKBggBAf8L/BHxAwEGAu4FCQwJAQkB/AsHCPL8DPXz/wYBAALz8Bf4AyISAQABAgUA/AQI9xD++g//Cv
-XuAv7+AgEAAAj/8w768wUP/hDP/wj4APsCBfPtCf0lEgoD8fQB6wkIBvPy+wL43xMAEAMGBvUEFRoFHxT4/fX3/wgN/v7z9QgCGP38BwcA+gDwB//8/fjy
-8gbsAPP4+AIDBfvuCQoE+/sIBPwFD/v2A/UKAwIAGfX/AgL7A/L9CO77/fUKCfYU8wP1A/gRCfUBER3+9u799/UG7PLu8+z49vb5/PMBBO/97TkW9iv+Ai
-MKGwQND9HtAgDz+Av/BfT8AwIB9fEOCQAGAw0LDPL6/fQGAfcNCQ0JCPD//AACBP0A+vr88Pj+9gH/CfoB9Q38+fz69/3/9gX9CQb29eTz/v39+f/99ffn
-DvMB+/r88+noAvwF/fcE+O/xFfwL//r4+fjtAf4E+QX76P4A8PkJ7hL3+PUB+AUBBAgEAgQJDAkBBwD4AgQBAwQIB+QD8f0EBQv68u71Dvr3Euvp8vkB+v
-YH/B8ZCQIFFPkA4O/x8AIJGPkF+/wHHfz4+gf47PT+7PvcEgsO8/wO/fQMBAf7FPv17+3qBPXzAOkE6u4M7hT/B/38BPcI+/f3+AbtFfkE9/r+9wz8DfXp
-Aff+5wH/DAEI+/gF8BLyDwPmDvoC+AgFHwkH9ggUBhnx+//5/wYL/A798+z1BP8C9/7pEQAP+wP3+xXz9wzy7PQL/w/Y/wXuBgoC//3/APIJCAMH++0F+Q
-P1CPAO+QEBCAn3A/33/wTh/v3m/AD19/MRAOb4BAYVAAf4+gzt9gb9/wUC/v7wAPn+AxQC+REI8Pb2CAH2+BQH9//7DPr+9Q3+Agn6CgT2+v79/wn6FAMM
-/vb3E/P7AvkB/Q76/98x1/r44xLe2unz9fv5AObZ2+n27/X2BAb4CvwH+Q4p9wQJ/RsY//kmI8cGBf8E+A8BAh/47Afl+/z/7v73Axnv7v4W9AzrBOj4/A
-X+/vP3+/Hy7QIDC/f+EO0C+vUI9AzqAgMiEBH39AUNBhIABwLyAA8CAwL6DQEMCgIGCvn69QQFAg4JGAMACgUKAAgJAgIE+wUACQgGBAX4CP0CC//l/gUY
-CAAFERjvAwwO/PcA9PL29Qoo/QUEAgD+E/4M+hv8CP34HQP4CCvs7fH2LeT+8ejzFv0I7v8C+/8BCBzs5wEHEQYB/u4D8BEG7hcHDg/+8fkG8P0HAAsG/w
-vz9QcCAAX9AvT0/gH79AXqBPvsBQr+EOz+9/D/AP0D+Aj+9+395vsB8AX6+/EH6ff79AfzBvIT6f4D8fr+//j76QYDBuzeCO7q/gAADfz5BAPvEAwLDAsF
-BwoOFw0JCwIJCQEFDQoKAAfsBQkQCv709fQBAPwa9/HW5/MVB/oOEBQPDQj6Fubs6Q0V9wMJ/Qf71Aj+Dff+A/X98P3iAOQLIxH7BwEDAQsGEw0C9PEPGw
-IC//4BCPgKAgcF+gL69AIACBb+Dv8HBv///w4ADwYJDwwC+gf6DAAACvf4+gXz/wPtDAAD+gQRAQAA+v/7DfUl+QoGBhULCgMKBwH//QQLHgEIEwIU/goH
-CAACBgcNCB0Q8fkg8voM5Sby+PkA+QYBCPwHCAoB8e4aCwQICQ8CAwEBAundBwcIAf4HAQAIDfIC6P8T+v32+/vx8/ENGPz25xwW7gP5/fv4/AAA+wj9Bv
-T4/fz3AgQA8/0JJfoPEQMC+QMJ//wCBP0I+PkADvgH+vf4+ukG+v/58RUG8fz7+AH97yT07QnkBwL9AAgDBgIBCgcPBAH/ABgCBQMCB/4EAQoHDxft9w39
-BgrqIPMGBf3uBAPf7SMaFwoKAQj4E/0E8QD/+wIH+Pcq/AHt+fHa9gYK3v34HRkE9fjxGO72B/Xy+BIICgv+Df8A9/oN+/v5+Pck7A397AUIBwD2+/v9+w
-AJBv/1/gAI+Qj6Dfv3/AH//vn+BAzy+ATq9O32/PrwCgT59QrgHP8GAfoD8+rs7OLn6ezp8vz27wnoAe4B7wHjBvYFDPUD//8D/QH+Cw/E9A==
+liGyQ3NRpWFCAidmc5ITJbKjA5KRIWJkBlUF9fXV1TVFZkTzViWl5rVnFiM19FMSg9JCFIJS07YRcw8P3s6QAI+vsFBe35Bu8D3/ke7vQFAfr2+fft4woF
+6v8A/vz/AAbq+/P5/fb28+0G/vf68/oD9vbm6PYK8/8C8wn2Aw3w/vT5Dvb4Afn+BP4I+OMCAAT/AQMNAurw/v8AAQH/Bezp5QQDBPIMBvv4/PwBBQf/9P
+b/AAMX9RD46RDn5P/7BPsJAfTk7O73DAAHAwX3Bfnz9BYe5AQR4xIIEPENJs/qAPPy8hH/Bf3/Av3+/vQWEPcECA8EAPzvAfL/AvEZDg8XBvr+AvcDAv4I
+AP0G+PkBAgEID/r+8AoH/PX99AD87wcH/Qbx+fHv/wH3A/gG9/nwEPIBBfQH+PX7A/MABPEO/vLzA+/+A/H9/+/3+fYB/wb06f328fkG9hb4BAMA/xEMCA
+oJAwgDCxQOCQsBCAgICg8JDvgF8QQHEQz37/v/CAL9EgD9Bwv2+gD+6x8hHxIOBg8L9fIG9g8M/ff/BQwlCgDh6Pb27f/07QQBIwsR5/b/EvHv+Pz8DfsI
+CgwAAwbw+v4D/vD5/QAX8gL6Bw8DAQEA/A38/Qj2AgMB/AwE+wbmCfwG+AQCCA/9AgEC/w/p/fT5A+/z/wEHFQ7tDQUCCBr6+vj18/D16vnz9ADq9/3x9u
+vp/vr2/O8DAAcE9Aj18foNAgzXDv0JAwTs/+7wAP8gDAoC9foI+AMAAe3sCvQB7g4GBP0C/fwNFRYSGR0JAfoEBBAPAvr4v/cIGAIQCwkICAL5CQoB/fb5
+9xr2/P0AEQ0GAgTsAgMHCwIEBv8B9wv1EPsAAAcCB/8ABwkCDwAAAQn9APcLAgEM//3v+gEAEPP6IB//+AH///8F+QP3Av77DgD///kBCvcI/EIO8zX2Ai
+wBEwoIEdLy/vn69wv0Af0EBgYE+fQWDgb7+w4JBvj6/Pj2BfsODAcMCPL8+vj+AvcB+Pz78/z6+gEDDfn89xAC8vkA9fv98QkBAwX8+Ory+/v7Av/68wLu
+Fff+/fv78ffuB/8EAPoF9+3vDPsMCfz5/ff1/gAB+wv+9fv67PME7BX78vkCCAYBBwUEAAMCCgoJAgIAAgUCAQUMB+v/+QX/Dgj07fL5C/3zEfLq8/f///
+YE8xsaBgECEvj44O/z8AETFfsI+/f/HAP0+Anx7/oC8QDhEAoN9vwVAPgIBP7+Ff729fTsBfP19uwG7+0M8RYGDf//BPYM//r1AAP0F/kE/P38/gkEEfXp
+BPwE8f4AFQEM/PgE9A70FgLjD/sB9w0EGwb97woNCBf7+/34+gYKAhH58PP5Bf0E+QfsFAcUAwb1+hP2+A/08vkNABLbAAbvCgcE/QML//AJAgcD9O0E+P
+74BfAM/AD7AAv0AgT5/gjlAALo+wTv9vEV/O33BQgaAgf8+wDu+Aj//gEEAQTzAPf7ARL//A0D8Pn3CQD6+hEG+f7+DPsA+gn9AQn9DgP6//f1+wX8Ev8M
+AfH9FvT3/fMC+gz//uc42Pzy5BHh3O3w9vn7AOXg3Oz48fb3AgD0BvkI9hIp8wgO/x8UAfQiIscEBgAC+hP/Ahfx5vzlAfj18foJBBj35fgU8Qjr/uz7/g
+r7/vH5+ff0+v//BvsAE/AJ/fsF6gjy/AInEQ369wYOCA7/DQD8/gwFBP76CwINCgMDCvn17QEFABIEGgIGCgUJAQwNAf4E+wkBBwkCBwH5BfX+BP7qAgIZ
+DfoFDg7p8wkK9vf78PH67wUo/gL9//77FfsK9Rr5APb9Df39+yTp8/D4KucB8Oz1FfsG9QD8/PUEASHq5wEGEAb+/+r89Q8G8BUMEBEE9vkK8gELAAsIAg
+j59QYCAgj8AvT0AAT89gXqBP3qCAn7C/D+9/IA/fwG+gr+9Ov/5fkB8gT5/PAM5fb79An2CfcW5f8H8vz+A/3+6gcECO3hBuzp//4BEPcBBv/vEAwJCQkD
+CQYMFw4JCwQJBwECDgsHAwfzBAoRBfvy+PgA+fwa9e/b5vMOBvsMFBoSFQzzFuXr5gsa8gEJ/Qf80A4BD/r+BvgB+Qjc/+MDJwD5BQEA/QgCERb29OwMFf
+wEA/kCA/sGAf4HAP/69QMCBBb9DfwLCQD9BRr+DAMGDv0B+Qj+DP38Be32/QL1AQLtBfz+9QEW/vn78fv1+/Ub9vT8ARgNCAcHCQL/+AcMGP8HEwEc/QYJ
+CgD/AwsL+xcL6QAb/PUK4inw+/j49QcADAQIBAr/+fIXBwEFCBP8/wUA+/PfBvoDAwYKBvwDA/MB8gYYBfr++vv59vELDwP28xoY9gPy/P7++wgEAAj7Bf
+n8/fv3BAIE9/b8IPkHCP7/9/8HDQD/BP4K+fb8EvsM+fn7/ukB+wL8/BAF+v/79AgF7iX1+hDnBwkGAwgECAQECg4VCwf+Aw4DAgoIBwEI/QoLEBf29Qj1
+CgvrGfIDBfr0CgDc5iMYGgcMAAr6E/kD/P75/wUK+/Ir9/vx/Pbi8wcL3fv1GhoE+fvrG/LzAOv8/BMMDAz+C/0B9/8N+vwB+fgi7Q0B9ggEBwb8AfkB+w
+AICv33/wAN+QUADPsB9P8H/PUFARD39f/3+e348/3tBgb47wbrIwD++PkP9ujr6eLo7fTn8vz28Anq/u8D8gPmB/QBDPf//AEAAP/6CQ/E8g==
 `,
 };

@@ -11,6 +11,8 @@ const COMMA = 6;
 const SPACE = 7;
 const UNKNOWN = 8;
 
+const MOST_NAMES = 64;
+
 const KIND_TESTS: [kind: number, test: RegExp][] = [
   [DENSE, /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー]/u],
   [UPPER, /\p{Lu}/u],
@@ -23,15 +25,27 @@ const KIND_TESTS: [kind: number, test: RegExp][] = [
 const kinds = new Uint8Array(0x10000).fill(UNKNOWN);
 
 function kindOf(code: number): number {
-  if (kinds[code] === UNKNOWN) {
-    kinds[code] = KIND_TESTS.find(([, test]) => test.test(String.fromCharCode(code)))?.[0] ?? OTHER;
-  }
-  return kinds[code];
+  const kind = kinds[code];
+  return kind === UNKNOWN ? learnKind(code) : kind;
 }
 
-/** The hash of a word that goes on with this character. It stays a small integer, and is never 0. */
+function learnKind(code: number): number {
+  return (kinds[code] = KIND_TESTS.find(([, test]) => test.test(String.fromCharCode(code)))?.[0] ?? OTHER);
+}
+
+function isLetter(code: number): boolean {
+  if (code < 128) return (code | 32) >= 97 && (code | 32) <= 122;
+  return kindOf(code) === LOWER || kindOf(code) === UPPER;
+}
+
+function asciiKindAt(text: string, at: number): number {
+  const code = at >= 0 && at < text.length ? text.charCodeAt(at) : 0;
+  return code < 128 ? kindOf(code) : OTHER;
+}
+
+/** The hash of a word that goes on with this character. It stays a small integer. */
 function extend(hash: number, code: number): number {
-  return (Math.imul(hash ^ (code | 32), 0x01000193) & 0x3fffffff) | 0 || 1;
+  return Math.imul(hash ^ (code | 32), 0x01000193) & 0x3fffffff;
 }
 
 export function hashOf(word: string): number {
@@ -40,9 +54,51 @@ export function hashOf(word: string): number {
   return hash;
 }
 
-/** The words in class names and the like, in lower case: `mainNav top-2` has `main`, `nav` and `top`. */
-export function namesIn(label: string): string[] {
-  return label.match(/[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])/g)?.map((name) => name.toLowerCase()) ?? [];
+/** The distinct words of two ASCII letters or more in a class name: `mainNav top-2` has `main`, `nav` and `top`. */
+export function namesIn(label: string): number[] {
+  const names: number[] = [];
+  let hash = 0;
+  let length = 0;
+  for (let i = 0; i <= label.length && names.length < MOST_NAMES; i++) {
+    const kind = asciiKindAt(label, i);
+    const startsWord = kind === UPPER && (asciiKindAt(label, i - 1) === LOWER || asciiKindAt(label, i + 1) === LOWER);
+    const isInWord = kind === LOWER || kind === UPPER;
+    if (!isInWord || startsWord) {
+      if (length > 1 && !names.includes(hash)) names.push(hash);
+      hash = length = 0;
+    }
+    if (!isInWord) continue;
+    hash = extend(hash, label.charCodeAt(i));
+    length++;
+  }
+  return names;
+}
+
+/** Numbers by the hashes of words. Most words are not in it, and a table of bytes says so sooner than a Map. */
+export class WordTable {
+  readonly #values: ReadonlyMap<number, number>;
+  readonly #mayHave: Uint8Array;
+
+  constructor(entries: Iterable<readonly [hash: number, value: number]>) {
+    this.#values = new Map(entries);
+    this.#mayHave = new Uint8Array(this.size > 50 ? 4096 : 512);
+    for (const hash of this.#values.keys()) this.#mayHave[(hash >> 8) & (this.#mayHave.length - 1)] = 1;
+  }
+
+  get size(): number {
+    return this.#values.size;
+  }
+
+  /** The sum of the values of these words. */
+  sum(hashes: readonly number[]): number {
+    const mayHave = this.#mayHave;
+    const mask = mayHave.length - 1;
+    let sum = 0;
+    for (let i = 0; i < hashes.length; i++) {
+      if (mayHave[(hashes[i] >> 8) & mask] === 1) sum += this.#values.get(hashes[i]) ?? 0;
+    }
+    return sum;
+  }
 }
 
 /** Measures of a text, in any script. */
@@ -61,20 +117,22 @@ export class TextMeasures {
   readonly words: number[] = [];
 
   add(text: string): this {
-    let hash = 0;
-    for (let i = 0; i <= text.length; i++) {
-      const code = i < text.length ? text.charCodeAt(i) : 32;
+    const { length } = text;
+    for (let i = 0; i < length;) {
+      let code = text.charCodeAt(i++);
+      if (code === 32) continue;
       const kind = kindOf(code);
-      if (kind === LOWER || kind === UPPER) {
-        if (hash === 0 && kind === UPPER) this.capitals++;
-        hash = extend(hash, code);
-        this.size++;
-        this.endsInStop = false;
+      if (kind !== LOWER && kind !== UPPER) {
+        if (kind !== SPACE) this.#addSign(kind, code);
         continue;
       }
-      if (hash !== 0) this.words.push(hash);
-      hash = 0;
-      if (kind !== SPACE) this.#addSign(kind, code);
+      const start = i - 1;
+      let hash = extend(0, code);
+      for (; i < length && isLetter((code = text.charCodeAt(i))); i++) hash = extend(hash, code);
+      this.words.push(hash);
+      this.size += i - start;
+      if (kind === UPPER) this.capitals++;
+      this.endsInStop = false;
     }
     return this;
   }

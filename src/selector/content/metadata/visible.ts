@@ -2,7 +2,7 @@ import { setOf } from '../../tree/names.js';
 import { attributeOf, type Element, isElement, type Node } from '../../tree/nodes.js';
 import { htmlName } from '../../tree/text.js';
 import { nextNode, nodeAfter, walk } from '../../tree/walk.js';
-import { isClutter, kindsOf, labelOf } from '../main/roles.js';
+import { Roles } from '../main/roles.js';
 import { lineOf } from './declared.js';
 
 const UNREAD = setOf('script style noscript template svg select textarea iframe');
@@ -35,8 +35,7 @@ function isBreak(node: Node): boolean {
 }
 
 function isUnread(element: Element): boolean {
-  const label = labelOf(element);
-  return UNREAD.has(element.name) || isClutter(element, label, kindsOf(element, label));
+  return UNREAD.has(element.name) || new Roles().of(element).isClutter;
 }
 
 /** An element near the headline, with its tag, classes and the like. */
@@ -51,6 +50,7 @@ export interface Nearby {
 export function nearHeadline(root: Node, headline: Element | undefined): Nearby[] {
   const holders = new Set<Node>();
   for (let node: Node | null = headline ?? null; node !== null; node = node.parent) holders.add(node);
+  const roles = new Roles();
   const before: Nearby[] = [];
   const after: Nearby[] = [];
   let list = headline === undefined ? after : before;
@@ -61,7 +61,7 @@ export function nearHeadline(root: Node, headline: Element | undefined): Nearby[
       if (after.length >= FARTHEST || UNREAD.has(node.name) || htmlName(node) === 'head') return false;
       if (node === headline) list = after;
       if (holders.has(node) || node.name === 'html' || node.name === 'body') return true;
-      const label = `${labelOf(node)} ${attributeOf(node, 'rel') ?? ''}`;
+      const label = `${roles.of(node).label} ${attributeOf(node, 'rel') ?? ''}`;
       if (ELSEWHERE.test(label)) return false;
       if (before.length > FARTHEST) before.splice(0, FARTHEST - BEFORE);
       list.push({ element: node, label, isClose: false });
