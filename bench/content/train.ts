@@ -13,7 +13,7 @@ import { descend } from './descent.js';
 import { type LabelledPage, labelPage, spellings } from './examples.js';
 import { type Rows, seededRandom } from './rows.js';
 import { vocabularyLearner } from './vocabulary.js';
-import { HELD_OUT, readSamples, summary, wordF1 } from './wcxb.js';
+import { HELD_OUT, readSamples, summary, tokensOf, wordF1 } from './wcxb.js';
 
 const OUTPUT = 'src/selector/content/main/weights.ts';
 const FOLDS = [1, 2, 3, 4];
@@ -21,9 +21,8 @@ const FOLDS = [1, 2, 3, 4];
 const [folder] = process.argv.slice(2);
 if (folder === undefined) throw new Error("Give the path of WCXB's dev folder");
 const random = seededRandom();
-const forms = readSamples(folder)
-  .filter(({ fifth }) => fifth !== HELD_OUT)
-  .map((sample) => labelPage(sample, random));
+const samples = readSamples(folder).filter(({ fifth }) => fifth !== HELD_OUT);
+const forms = samples.map((sample) => labelPage(sample, random));
 const pages = forms.flatMap(({ whole }) => whole ?? []);
 
 // Each stage learns from what the stage before it made of pages that it had not seen, as will be so in use.
@@ -76,8 +75,10 @@ function report(name: string, chances: Float32Array[]): void {
     const kept = chooseBlocks(layout, chances[i]);
     return wordF1(tokens.filter((_, block) => kept[block]).flat(), truth);
   });
-  const samples = pages.map(({ sample }) => sample);
-  console.log(`Cross-validated F1, ${name}: ${summary(samples, scores)}`);
+  const blank = samples.filter((_, i) => forms[i].whole === undefined);
+  const all = [...pages.map(({ sample }) => sample), ...blank];
+  scores.push(...blank.map(({ content }) => wordF1([], tokensOf(content))));
+  console.log(`Cross-validated F1, ${name}: ${summary(all, scores)}`);
 }
 
 /** A template literal, in lines. */

@@ -128,9 +128,11 @@ export function chooseBlocks(layout: Layout, chances: Float32Array): Uint8Array 
   // An article has one body, whose holes are filled below. On other pages a part that is missed stays lost.
   const threshold = bestThreshold(layout, chances);
   const [unmarked, marked] = [threshold * (layout.summary.isArticle ? 1.1 : 0.87), threshold * 1.3];
+  const isLikely = ({ box, chance }: Unit): boolean => chance >= unmarked && !layout.isMarked[box.index];
+  const hasBody = units.reduce((sum, unit) => sum + (isLikely(unit) ? layout.prose.in(unit) : 0), 0) > 200;
   const kept = new Uint8Array(chances.length);
   for (const { box, from, to, chance } of units) {
-    const least = !layout.isMarked[box.index] ? unmarked : box.within & Within.comments ? SURE : marked;
+    const least = !layout.isMarked[box.index] ? unmarked : hasBody && box.within & Within.comments ? SURE : marked;
     if (chance >= least) kept.fill(1, from, to);
   }
   fillBodies(layout, units, kept);
