@@ -7,6 +7,7 @@ export class TapeSearch {
   readonly #scope: number;
   readonly #tags: number[] | undefined;
   readonly #attributeText: string | undefined;
+  readonly #last: number;
   #from: number;
   /** Where the source next has the text, and an `&`: a character reference may hide the text. */
   #nextText = -1;
@@ -16,7 +17,14 @@ export class TapeSearch {
     this.#tape = tape;
     this.#scope = scope;
     this.#from = scope + CELLS;
-    this.#tags = tags?.map((name) => tape.findTag(name)?.number ?? -1);
+    this.#tags = tags && [];
+    this.#last = tags ? 0 : tape.size - CELLS;
+    for (const name of tags ?? []) {
+      const tag = tape.findTag(name);
+      if (tag === undefined || tape.lastOf(tag) <= scope) continue;
+      this.#tags!.push(tag.number);
+      this.#last = Math.max(this.#last, tape.lastOf(tag));
+    }
     // A search for the text may read to the end of the source, which would be quadratic over many small scopes.
     this.#attributeText =
       scope === DOCUMENT && attributeText && !attributeText.includes('\uFFFD') ? attributeText : undefined;
@@ -27,7 +35,8 @@ export class TapeSearch {
     const { cells } = this.#tape;
     const scope = this.#scope;
     const tags = this.#tags;
-    for (let at = this.#from; at < cells.length; at += CELLS) {
+    const last = this.#last;
+    for (let at = this.#from; at <= last; at += CELLS) {
       const label = cells[at + LABEL];
       // The tests that seldom change their answer go first.
       if (cells[at + PARENT] < scope && (label & KIND) < ROOT) break;

@@ -37,6 +37,9 @@ const COMMON_BY_NAME = new Map(COMMON_TAGS.map((tag) => [tag.name, tag]));
 
 /** Every tape is written here first. Parsing is synchronous and calls no user code, so two never meet. */
 const scratch = new Int32Array(CELLS << 15);
+/** Tags share a slot if their numbers are equal modulo this. */
+const TAG_SLOTS = 256;
+const scratchLastOfTag = new Int32Array(TAG_SLOTS);
 
 /** A parsed document as numbers in one array, so that the nodes which no selector reaches are never made. */
 export class Tape {
@@ -51,6 +54,7 @@ export class Tape {
   readonly strings: string[] = [];
   /** The attributes of the elements that do not simply read theirs from the source. */
   lists: Map<number, Attribute[]> | undefined = undefined;
+  #lastOfTag = scratchLastOfTag.fill(0);
   #rareByName: Map<string, Tag> | undefined;
   readonly #rare: Tag[] = [];
 
@@ -72,6 +76,7 @@ export class Tape {
     cells[node + PARENT] = cells[node + LAST_CHILD] = 0;
     cells[node + START] = start;
     cells[node + END] = end;
+    if ((label & KIND) < ROOT) this.#lastOfTag[(label >> KIND_BITS) & (TAG_SLOTS - 1)] = node;
     return node;
   }
 
@@ -90,10 +95,17 @@ export class Tape {
   /** Ends the writing. */
   close(): void {
     // Node pools small buffers, which spares a small page an allocation outside the heap.
-    const { buffer, byteOffset } = Buffer.allocUnsafe(this.size * Int32Array.BYTES_PER_ELEMENT);
+    const { buffer, byteOffset } = Buffer.allocUnsafe((this.size + TAG_SLOTS) * Int32Array.BYTES_PER_ELEMENT);
     const cells = new Int32Array(buffer, byteOffset, this.size);
     cells.set(this.cells.subarray(0, this.size));
     this.cells = cells;
+    this.#lastOfTag = new Int32Array(buffer, byteOffset + cells.byteLength, TAG_SLOTS);
+    this.#lastOfTag.set(scratchLastOfTag);
+  }
+
+  /** No element of this tag comes after the node that is returned. */
+  lastOf(tag: Tag): number {
+    return this.#lastOfTag[tag.number & (TAG_SLOTS - 1)];
   }
 
   /** Where the source next has this text, or else its length. */

@@ -3,23 +3,25 @@ import type { Page } from '../../../core/page.js';
 import { Html } from '../../../selector/html.js';
 
 const PAGE_RELATIONS =
-  'next prev previous first last up start top index contents toc chapter section subsection appendix glossary';
+  'next|prev|previous|first|last|up|start|top|index|contents|toc|chapter|section|subsection|appendix|glossary';
 const IS_PAGE = ':is([type="text/html" i], [type="application/xhtml+xml" i])';
 
 /** Each attribute, with the elements in which it leads to a page. */
 const CARRIERS = Object.entries({
   href: [
     'area[href]',
-    `link[href]:is(${PAGE_RELATIONS.replace(/\w+/g, '[rel~=$& i]').replaceAll('] ', '], ')})`,
-    `link[href][rel~=alternate i][hreflang]:is(:not([type]), ${IS_PAGE})`,
+    // One pattern reads a link's attributes once, where a list of `[rel~=next]` would read them for each word.
+    String.raw`link[rel~=(?i)(^|\s)(${PAGE_RELATIONS})(\s|$)][href]`,
+    `link[hreflang][rel~=alternate i][href]:is(:not([type]), ${IS_PAGE})`,
   ].join(),
   src: `frame[src], iframe[src], embed[src]${IS_PAGE}`,
   data: `object[data]:is(${IS_PAGE}, [data$=".html" i], [data$=".htm" i])`,
-  // A menu that jumps to the option that is chosen.
-  value: 'option:is([value^="/"], [value^="http"], [value$=".html"], [value$=".htm"]):is(select[onchange] *)',
 });
-/** Few pages have any of these, so one search rules them all out. */
-const RARE = 'frame, iframe, embed, object, option, noscript, noframes, meta[http-equiv="refresh" i]';
+/** A menu that jumps to the option that is chosen. */
+const MENU = 'select[onchange]';
+const MENU_ENTRY = 'option:is([value^="/"], [value^="http"], [value$=".html"], [value$=".htm"])';
+/** Many pages have none of these, so one search rules them all out. */
+const RARE = `frame, iframe, embed, object, ${MENU}, noscript, noframes, meta[http-equiv="refresh" i]`;
 const REFRESH_TARGET = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
 const LINK_IN_HEADER = /<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"<]*)|([\w-]+))/gi;
 /** Markup within markup is searched to this depth. */
@@ -50,6 +52,7 @@ function linksBesideAnchors(html: Html, charset: string, nesting: number): strin
     html.css(selector, `abs:${attribute}`).all(),
   );
   if (hasRare) {
+    links = links.concat(html.css(MENU).css(MENU_ENTRY, 'abs:value').all());
     links = links.concat(html.css('meta[http-equiv="refresh" i]', 'content').regex(REFRESH_TARGET).all());
     // The parser leaves what these hold as text.
     const held = [html.css('noscript, noframes, iframe', 'innerHtml'), html.css('iframe[srcdoc]', 'srcdoc')];
