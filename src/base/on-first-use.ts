@@ -8,6 +8,7 @@ import { IS_BUNDLED, requireAtRunTime } from './own-package.js';
 const IN_A_BUNDLE: Partial<Record<string, () => unknown>> = {
   '@exodus/bytes/encoding.js': () => require('@exodus/bytes/encoding.js'),
   '@exodus/bytes/whatwg.js': () => require('@exodus/bytes/whatwg.js'),
+  axios: () => require('axios'),
   chardet: () => require('chardet'),
   cheerio: () => require('cheerio'),
   'css-what': () => require('css-what'),

@@ -1,15 +1,18 @@
+import { onFirstUse } from '../base/on-first-use.js';
 import { checkOptionNames } from '../core/checks.js';
 import type { Downloader } from '../core/contracts.js';
 import { BlockedError, UsageError } from '../core/errors.js';
 import type { Page } from '../core/page.js';
 import type { Request } from '../core/request.js';
 import type { Task } from '../core/task.js';
-import type { AxiosClient } from './http/axios-client.js';
+import type { AxiosClasses, AxiosClient } from './http/axios-client.js';
 import { type AxiosLike, checkInstance } from './http/axios-settings.js';
 import type { DialerOptions } from './http/dialer.js';
 import { EnvironmentProxies } from './proxy/environment.js';
 import { Failover } from './proxy/failover.js';
 import type { ProxyProvider } from './proxy/proxy.js';
+
+const requireAxios = onFirstUse<AxiosClasses>('axios');
 
 /** Settings for `AxiosDownloader`. */
 export interface AxiosDownloaderOptions extends DialerOptions {
@@ -72,6 +75,8 @@ export class AxiosDownloader implements Downloader {
   /** axios and undici take longer to load than all the rest, so only a program that downloads pays for them. */
   async #load(): Promise<AxiosClient> {
     const { AxiosClient } = await import('./http/axios-client.js');
-    return (this.#client ??= new AxiosClient(this.#options.axios, this.#options));
+    // `require` gets axios as one file, which loads sooner. A user's interceptors expect the classes that they import.
+    const classes = this.#options.axios ? await import('axios') : requireAxios();
+    return (this.#client ??= new AxiosClient(classes, this.#options.axios, this.#options));
   }
 }

@@ -1,11 +1,11 @@
 import { STATUS_CODES } from 'node:http';
-import {
+import type {
   Axios,
   AxiosError,
-  type AxiosHeaders,
-  type AxiosProxyConfig,
-  type AxiosResponse,
-  type InternalAxiosRequestConfig,
+  AxiosHeaders,
+  AxiosProxyConfig,
+  AxiosResponse,
+  InternalAxiosRequestConfig,
 } from 'axios';
 import { PageError } from '../../core/errors.js';
 import { Page, type PageInit } from '../../core/page.js';
@@ -19,14 +19,24 @@ import { exchange, type HttpRequest } from './exchange.js';
 import { Pool } from './pool.js';
 import { isPublicOnly } from './private-address.js';
 
+/** What is used of the axios package. */
+export interface AxiosClasses {
+  Axios: typeof Axios;
+  AxiosError: typeof AxiosError;
+}
+
 /** Sends requests through an axios instance, whose adapter reads all that it sends from axios's config. */
 export class AxiosClient {
   readonly #axios: AxiosLike;
   readonly #pool: Pool;
 
   /** The default instance is bare, so what a program has put in `axios.defaults` for its own API reaches no site. */
-  constructor(axios: AxiosLike | undefined, options: DialerOptions) {
-    this.#axios = axios ?? new Axios({});
+  constructor(
+    private readonly classes: AxiosClasses,
+    axios: AxiosLike | undefined,
+    options: DialerOptions,
+  ) {
+    this.#axios = axios ?? new classes.Axios({});
     this.#pool = new Pool(new Dialer(options));
   }
 
@@ -45,7 +55,7 @@ export class AxiosClient {
       // Error interceptors, such as one that renews a token, expect an error status to reject. A redirect is no error.
       if (status < 400 || !config.validateStatus || config.validateStatus(status)) return response;
       const code = status < 500 ? 'ERR_BAD_REQUEST' : 'ERR_BAD_RESPONSE';
-      throw new AxiosError(`Request failed with status code ${status}`, code, config, undefined, response);
+      throw new this.classes.AxiosError(`Request failed with status code ${status}`, code, config, undefined, response);
     };
     const response = (await this.#axios
       .request({
