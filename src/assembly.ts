@@ -23,6 +23,7 @@ import { HostOutageMiddleware } from './middleware/host-outage.js';
 import { RobotsMiddleware } from './middleware/robots.js';
 import { ThrottleMiddleware } from './middleware/throttle.js';
 import { QueueScheduler } from './scheduler/queue-scheduler.js';
+import { handingOver } from './engine/hand-over.js';
 import type { Parent } from './engine/workers/worker-handle.js';
 import { type WorkerOptions, WorkerPool } from './engine/workers/worker-pool.js';
 
@@ -58,6 +59,8 @@ export function assemble(options: SpiderOptions, starts: readonly Start[], paren
   const task = new Task({ site, uuid, logger });
   const local: Processing = { process: (page) => processPage(options.processor, page) };
   const countQueued = async (): Promise<number> => (await crawl.counts()).left;
+  const processing = workers?.count ? new WorkerPool(workers, { task, threads, parent, local, countQueued }) : local;
+  const mayKeepPages = options.downloader !== undefined || options.middleware.length > 0;
   const crawl: Crawl = new Crawl({
     ...options,
     task,
@@ -70,7 +73,7 @@ export function assemble(options: SpiderOptions, starts: readonly Start[], paren
       reportsLinks: 'linksPushed' in options.scheduler,
     },
     newQueue: () => new QueueScheduler(),
-    processing: workers?.count ? new WorkerPool(workers, { task, parent, local, countQueued }) : local,
+    processing: mayKeepPages ? processing : handingOver(processing),
     middlewareFor: (scope) => middlewareOf(options, scope),
     downloaderFor: (request) => options.downloaders.find(request),
     isRendered: (request) => options.downloaders.renders(request),

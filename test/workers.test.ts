@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import type { Page } from 'silkline';
 import { describe, expect, it } from 'vitest';
 import { pageOf, redirectTo, serve } from './support/server.js';
 import { cyclicDepths, serveCyclicSite, treePage } from './support/sites.js';
@@ -90,6 +92,41 @@ describe('worker threads', () => {
     expect(joinedAt).toBeGreaterThan(100);
     expect(rows.slice(joinedAt + 50).some(({ threadId }) => threadId === 0)).toBe(true);
   });
+
+  it.each([0, 2])(
+    'get large bodies whole with %i workers, as does a middleware that keeps the pages',
+    async (count) => {
+      const bodyOf = (path: string) => `<title>${path}</title>${'é'.repeat(200_000)}`;
+      const site = await serve(({ path }) => ({
+        headers: { 'content-encoding': 'gzip' },
+        body: gzipSync(bodyOf(path)),
+      }));
+      const module = join(tempDir(), 'text.mjs');
+      writeFileSync(module, 'export default { process: (page) => page.putField("text", page.getRawText()) };');
+      const { default: processor } = await import(module);
+      const paths = Array.from({ length: 12 }, (_, n) => `/${n}`);
+      const expected = paths.map(bodyOf).sort();
+      for (const keeps of [false, true]) {
+        const [texts, kept]: [unknown[], Page[]] = [[], []];
+        const spider = Spider.create(processor).setWorkers({ count, module }).thread(12);
+        if (keeps) {
+          spider.addMiddleware({
+            async intercept(request, next) {
+              const page = await next(request);
+              if (!request.getUrl().endsWith('robots.txt')) kept.push(page);
+              return page;
+            },
+          });
+        }
+        await spider
+          .addPipeline({ process: (item) => void texts.push(item.get('text')) })
+          .addUrl(...paths.map((path) => site.url + path))
+          .run();
+        expect((texts as string[]).sort()).toEqual(expected);
+        if (keeps) expect(kept.map((page) => page.getBytes().toString()).sort()).toEqual(expected);
+      }
+    },
+  );
 
   it("share one cookie jar, and the main thread's Site", async () => {
     const site = await serve(({ path, headers }) => {

@@ -31,6 +31,7 @@ export interface DeliveryParts {
 /** Pushes a processed page's links and, if it wins its claim, takes its items through the pipelines. */
 export async function deliver(
   page: Page,
+  bodySize: number,
   processed: Processed,
   parts: DeliveryParts,
 ): Promise<EndedRequest | undefined> {
@@ -67,7 +68,7 @@ export async function deliver(
     const passed = await outputs.process(ref, items);
     if (page.init.rendering?.isCutShort) counters.countSkip('cut-short');
     if (page.isFromCache()) counters.count('fromCache');
-    const bytes = items.length > 0 ? (page.init.body?.length ?? 0) : 0;
+    const bytes = items.length > 0 ? bodySize : 0;
     return { ack: { request, result: 'delivered', linkDepth }, delivery: { page: ref, items: passed, bytes } };
   } catch (thrown) {
     if (thrown instanceof OutageError) throw thrown;

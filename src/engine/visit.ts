@@ -32,6 +32,8 @@ export class Visit {
   isAbandoned = false;
   readonly #attempt = new Attempt();
   #page: Page | undefined;
+  /** The size of the body, which the page may hand over to the processor. */
+  #bytes = 0;
 
   constructor(
     readonly request: Request,
@@ -77,7 +79,7 @@ export class Visit {
     switch (result.kind) {
       case 'processed':
         this.#enter('pipeline');
-        return await deliver(this.#page as Page, result, this.parts);
+        return await deliver(this.#page as Page, this.#bytes, result, this.parts);
       case 'redirect':
         return await this.#redirect(result.location, result.status);
       case 'skipped':
@@ -106,6 +108,7 @@ export class Visit {
     // The answer to a changed clone is still the page that was asked for.
     if (page.getRequest() !== request || !page.init.site) page = new Page(request, { site, ...page.init });
     this.#page = page;
+    this.#bytes = page.init.body?.length ?? 0;
     const status = page.getStatusCode();
     const isForProcessor = isAccepted(status, request, site.settings);
     const location = isForProcessor ? undefined : locationOf(page);

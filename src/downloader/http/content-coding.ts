@@ -1,13 +1,10 @@
 import type { Transform } from 'node:stream';
-import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import { Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
 const USUAL_RATIO = 6;
 const HIGH_RATIO = 50;
-/** A smaller body takes longer to hand to the thread pool than to decode. */
-const WORTH_A_THREAD = 16_384;
 /** Enough of a compressed body for its header and its first bytes. */
 const START = 4096;
 const GZIP = { magic: Buffer.from([0x1f, 0x8b]), header: 10, trailer: 8 };
@@ -35,20 +32,12 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
 }
 
 /** Decodes a whole body at once. It throws if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
-export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer> {
-  // One buffer that fits the page saves joining many, and a trip to the thread pool for each. A gzip ends in its size.
+export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer {
+  // One buffer that fits the page saves joining many. A gzip ends in its size.
   const stated = isGzip(body) && body.length > GZIP.header ? body.readUInt32LE(body.length - 4) : Infinity;
   const size = stated < body.length * HIGH_RATIO ? stated + 1 : body.length * USUAL_RATIO;
   const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
-  let bytes = body;
-  for (const coding of checked(codings)) {
-    const format = formatOf(coding, bytes);
-    bytes =
-      bytes.length < WORTH_A_THREAD
-        ? zlib[`${format}Sync`](bytes, options)
-        : await promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options);
-  }
-  return bytes;
+  return checked(codings).reduce((bytes, coding) => zlib[`${formatOf(coding, bytes)}Sync`](bytes, options), body);
 }
 
 /**

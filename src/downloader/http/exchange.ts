@@ -6,6 +6,7 @@ import type { Request } from '../../core/request.js';
 import type { Site } from '../../core/site.js';
 import type { Address } from '../../core/web/address.js';
 import { isAccepted } from '../../core/web/status.js';
+import { finishInBatch } from './batch.js';
 import { type Connection, type Flight, type Message, NotAccepted, type ResponseHandler } from './connection.js';
 import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
@@ -13,7 +14,7 @@ import { downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import type { Pool } from './pool.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
-const SMALL_BODY = 256 * 1024;
+const SMALL_BODY = 2 ** 20;
 /** How often a request that the server did not accept is sent again at once. The last time is on HTTP/1.1. */
 const MAX_RESENDS = 3;
 const EMPTY = Buffer.alloc(0);
@@ -36,19 +37,6 @@ export type HttpResponse = PageInit & { status: number; headers: ResponseHeaders
 /** Sends one request and reads its response, within the deadline and the size limit. */
 export function exchange(http: HttpRequest, pool: Pool): Promise<HttpResponse> {
   return new Promise((resolve, reject) => new Exchange(http, pool, resolve, reject).start());
-}
-
-const batch: (() => void)[] = [];
-
-/**
- * Resolves the responses of one turn of the event loop side by side. They then take each later step together, which
- * keeps that step's code in the CPU's caches: a sixth less time for a crawl than taking each page through all steps.
- */
-function resolveInBatch(resolve: () => void): void {
-  if (batch.push(resolve) > 1) return;
-  setImmediate(() => {
-    for (const each of batch.splice(0)) each();
-  });
 }
 
 class Exchange implements ResponseHandler {
@@ -135,8 +123,9 @@ class Exchange implements ResponseHandler {
 
   onComplete(): void {
     this.#flight = undefined;
-    if (this.#stream) this.#stream.push(null);
-    else this.#finishWhole();
+    if (this.#stream) return void this.#stream.push(null);
+    this.#end();
+    finishInBatch(() => this.#finishWhole());
   }
 
   onError(error: unknown): void {
@@ -202,17 +191,20 @@ class Exchange implements ResponseHandler {
     this.#flight = undefined;
   }
 
-  #finishWhole(): void {
+  /** Returns the size of the body. */
+  #finishWhole(): number {
     const chunks = this.#chunks.splice(0);
     const raw = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
-    const finish = (body: Buffer): void => resolveInBatch(() => this.resolve(Object.assign(this.#response!, { body })));
-    this.#end();
-    if (!this.#codings || raw.length === 0) return finish(raw);
-    decode(raw, this.#codings, this.#limit).then(finish, () => {
+    try {
+      const body = this.#codings && raw.length > 0 ? decode(raw, this.#codings, this.#limit) : raw;
+      this.resolve(Object.assign(this.#response!, { body }));
+      return body.length;
+    } catch {
       // The stream either forgives the body or names what is wrong with it.
       this.#chunks.push(raw);
       this.#startStream().push(null);
-    });
+      return 0;
+    }
   }
 
   #startStream(): Readable {

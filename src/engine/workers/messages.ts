@@ -44,9 +44,11 @@ type PackedLink = string | RequestData;
 export type PackedResult =
   | Extract<Result, { kind: 'redirect' | 'skipped' }>
   | { kind: 'failed'; error: PackedError }
-  | (Omit<Processed, 'items' | 'links' | 'error'> & {
+  | (Omit<Processed, 'items' | 'links' | 'skippedLinks' | 'error'> & {
       items: [Fields, ItemLabel][];
       links: PackedLink[];
+      /** As JSON, which is much quicker than cloning many small arrays. */
+      skippedLinks: string;
       error: PackedError | undefined;
     });
 
@@ -58,6 +60,7 @@ export function packResult(result: Result, linkDepth: number): PackedResult {
     ...result,
     items: result.items.filter((item) => !item.isSkip()).map((item) => [packFields(item.getAll()), item.label]),
     links: result.links.map(({ data }) => packLink(data, linkDepth)),
+    skippedLinks: JSON.stringify(result.skippedLinks),
     error: result.error && packError(result.error),
   };
 }
@@ -70,6 +73,7 @@ export function unpackResult(packed: PackedResult, request: Request): Result {
     ...packed,
     items: packed.items.map(([fields, label]) => new ResultItems(request, unpackFields(fields), label)),
     links: packed.links.map((link) => (typeof link === 'string' ? plainLink(link, depth) : new Request(link))),
+    skippedLinks: JSON.parse(packed.skippedLinks) as Processed['skippedLinks'],
     error: packed.error && unpackError(packed.error),
   };
 }

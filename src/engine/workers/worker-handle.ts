@@ -1,6 +1,8 @@
-import { Worker } from 'node:worker_threads';
+import { type ResourceLimits, Worker } from 'node:worker_threads';
 import type { Page } from '../../core/page.js';
-import type { Result } from '../result.js';
+import { checkStorable } from '../../core/request-data.js';
+import { type Result, resultOfThrow } from '../result.js';
+import { isHandedOver } from '../hand-over.js';
 import { ownFile } from '../../base/own-package.js';
 import { Request } from '../../core/request.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
@@ -14,6 +16,7 @@ export interface Parent {
 
 interface Waiting {
   request: Request;
+  bytes: number;
   resolve: (result: Result) => void;
   reject: (error: unknown) => void;
 }
@@ -23,16 +26,20 @@ export class WorkerHandle {
   /** Resolves when the worker has loaded the user's module; rejects if it cannot. */
   readonly ready: Promise<void>;
   isReady = false;
+  /** The size of the bodies that the worker holds. */
+  bytes = 0;
   readonly #worker: Worker;
   readonly #exited: Promise<void>;
   readonly #waiting = new Map<number, Waiting>();
   #outbox: Job[] = [];
+  #buffers: ArrayBuffer[] = [];
   #lastId = 0;
   #failure: SilklineError | undefined;
 
-  constructor(setup: WorkerSetup, parent: Parent) {
+  constructor(setup: WorkerSetup, parent: Parent, resourceLimits?: ResourceLimits) {
     const worker = (this.#worker = new Worker(ownFile('dist/engine/workers/worker.js'), {
       workerData: { silkline: setup },
+      resourceLimits,
     }));
     this.#exited = new Promise((resolve) => worker.once('exit', () => resolve()));
     this.ready = new Promise((resolve, reject) => {
@@ -66,8 +73,20 @@ export class WorkerHandle {
     const request = page.getRequest();
     const { site: _site, ...init } = page.init;
     const { data, revisit, siteHeaders } = request;
-    if (this.#outbox.push({ id, data, revisit, siteHeaders, init }) === 1) process.nextTick(this.#send);
-    return new Promise((resolve, reject) => this.#waiting.set(id, { request, resolve, reject }));
+    try {
+      checkStorable(data);
+    } catch (error) {
+      return Promise.resolve(resultOfThrow('processor', request.address.href, error));
+    }
+    const bytes = init.body?.length ?? 0;
+    this.bytes += bytes;
+    if (init.body instanceof Uint8Array) {
+      // Cloning would copy the whole buffer behind the body, twice.
+      if (!isHandedOver(page)) init.body = new Uint8Array(init.body);
+      this.#buffers.push(init.body.buffer as ArrayBuffer);
+    }
+    if (this.#outbox.push({ id, data, revisit, siteHeaders, init }) === 1) process.nextTick(this.send);
+    return new Promise((resolve, reject) => this.#waiting.set(id, { request, bytes, resolve, reject }));
   }
 
   /** An idle worker ends by itself, so that what it has printed is not lost. One that still has a page is stuck in it. */
@@ -77,14 +96,17 @@ export class WorkerHandle {
     await this.#exited;
   }
 
-  readonly #send = (): void => {
-    this.#worker.postMessage(this.#outbox satisfies ToWorker);
+  /** Sends the jobs of this turn without waiting for its end. */
+  readonly send = (): void => {
+    if (this.#outbox.length > 0) this.#worker.postMessage(this.#outbox satisfies ToWorker, this.#buffers);
     this.#outbox = [];
+    this.#buffers = [];
   };
 
   #settle(id: number, result: Parameters<typeof unpackResult>[0]): void {
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
+    this.bytes -= waiting?.bytes ?? 0;
     waiting?.resolve(unpackResult(result, waiting.request));
   }
 

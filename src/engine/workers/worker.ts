@@ -19,8 +19,9 @@ import {
 const port = parentPort as MessagePort;
 const post = (message: FromWorker): void => port.postMessage(message);
 
-/** Results wait for the end of the event loop's turn, but no longer than this many, so that more jobs can be on their way. */
-const RESULTS_A_MESSAGE = 6;
+/** Results wait for the end of the event loop's turn, or this many milliseconds, so that more jobs can be on their way. */
+const LONGEST_WAIT = 2;
+let sentAt = 0;
 let results: [id: number, result: PackedResult, url: string][] = [];
 
 function failure(url: string, error: unknown): PackedResult {
@@ -35,13 +36,14 @@ function finish(job: Job, result: Result): void {
     packed = failure(job.data.url, error);
   }
   const waiting = results.push([job.id, packed, job.data.url]);
-  if (waiting === RESULTS_A_MESSAGE) send();
+  if (performance.now() - sentAt > LONGEST_WAIT) send();
   else if (waiting === 1) setImmediate(send);
 }
 
 function send(): void {
   const batch = results;
   results = [];
+  sentAt = performance.now();
   if (batch.length > 0) sendBatch(batch);
 }
 
@@ -63,15 +65,17 @@ async function work({ module, args, settings }: WorkerSetup): Promise<void> {
   });
   const site = spider.getSite();
   Object.assign(site.settings, settings);
-  port.on('message', (message: ToWorker) => {
-    if (message === 'close') process.exit(0);
-    for (const job of message) {
+  const run = async (jobs: Job[]): Promise<void> => {
+    for (const job of jobs) {
       const request = new Request(job.data);
       request.revisit = job.revisit;
       request.siteHeaders = job.siteHeaders;
       void processPage(processor, new Page(request, { ...job.init, site })).then((result) => finish(job, result));
+      // A page that is done reports before the next begins.
+      await Promise.resolve();
     }
-  });
+  };
+  port.on('message', (message: ToWorker) => (message === 'close' ? process.exit(0) : void run(message)));
   post({ kind: 'ready' });
 }
 
