@@ -30,3 +30,4 @@ export type { CookieJar } from './web/cookie-jar.js';
 export { readUrlList } from './web/url-list.js';
 export type { PageOutcome, Supervisor, SupervisorState } from './supervisor.js';
 export type { ShapeStats } from './shape-stats.js';
+export { isLogoutUrl, labelledLogouts } from './web/logout.js';

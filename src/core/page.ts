@@ -7,6 +7,7 @@ import type { Rendering } from './rendering.js';
 import type { Redirect } from './request-data.js';
 import { Request } from './request.js';
 import { type ItemLabel, ResultItems } from './result-items.js';
+import { locationOf, targetOf } from './web/redirects.js';
 import type { Site } from './site.js';
 
 /** Response headers under lower-case names. One that came several times is an array. */
@@ -101,6 +102,12 @@ export class Page {
   /** The hops that led here, first to last. */
   getRedirects(): readonly Redirect[] {
     return this.#request.data.redirects ?? [];
+  }
+
+  /** For an answer that is a redirect, as a middleware sees them, the http or https URL that it leads to; otherwise null. */
+  getRedirectTarget(): string | null {
+    const location = locationOf(this);
+    return location === undefined ? null : (targetOf(location, this.#request.address.href)?.href ?? null);
   }
 
   /** Whether the page was processed before, and is back because a shorter path to it turned up. */

@@ -1,7 +1,6 @@
 import { blaming } from '../../core/checks.js';
 import { UsageError } from '../../core/errors.js';
 import type { Page } from '../../core/page.js';
-import { locationOf } from '../../core/web/redirects.js';
 import { checkSelector } from '../../selector/check.js';
 import type { Spider } from '../../spider.js';
 import { refuse } from '../flag-checks.js';
@@ -18,7 +17,7 @@ export async function applyLoginFlags(spider: Spider, flags: FetchFlags): Promis
   const isLoggedIn = loggedIn
     ? (page: Page): boolean =>
         page.getStatusCode() !== 401 &&
-        (!page.isHtml() || locationOf(page) !== undefined || page.getHtml().css(loggedIn).match())
+        (!page.isHtml() || page.getRedirectTarget() !== null || page.getHtml().css(loggedIn).match())
     : undefined;
   const { LoginMiddleware } = await import('../../middleware/login/login-middleware.js');
   spider.addMiddleware(blaming('--login', () => new LoginMiddleware({ url, fields, isLoggedIn })));

@@ -1,14 +1,18 @@
+import {
+  FatalError,
+  type FormOptions,
+  formRequest,
+  type Page,
+  PageError,
+  type Request,
+  type Task,
+} from '../../core/index.js';
 import type * as Tldts from 'tldts';
 import { onFirstUse } from '../../base/on-first-use.js';
-import { messageOf } from '../../base/errors.js';
-import { FatalError, PageError } from '../../core/errors.js';
-import { type FormOptions, formRequest } from '../../core/form/form-request.js';
-import type { Page } from '../../core/page.js';
-import type { Request } from '../../core/request.js';
-import type { Task } from '../../core/task.js';
-import { type Origin, showUrl } from '../../core/web/address.js';
 
 const tldts = onFirstUse<typeof Tldts>('tldts');
+
+export type Origin = Request['address']['origin'];
 
 const MOST_FORM_FETCHES = 3;
 
@@ -27,7 +31,7 @@ export function isTransient(page: Page): boolean {
 
 /** Fetches a page that the login depends on. A passing fault of the server is thrown. */
 export async function fetchOrThrow(request: Request, task: Task): Promise<Page> {
-  const subject = `${showUrl(request.getUrl())}, which the login needs`;
+  const subject = `${request.getUrl()}, which the login needs`;
   const page = await task.fetch(request).catch((cause: unknown) => {
     if (!(cause instanceof PageError)) throw cause;
     const { code, url, problem, retryable } = cause;
@@ -71,7 +75,7 @@ export class LoginForm {
       filled = formRequest(page, this.options);
     } catch (cause) {
       const status = page.getStatusCode();
-      throw this.failure(`${status >= 400 ? `it answered ${status}; ` : ''}${messageOf(cause)}`, cause);
+      throw this.failure(`${status >= 400 ? `it answered ${status}; ` : ''}${(cause as Error).message}`, cause);
     }
     const [home, to] = [this.request.address.origin, filled.address.origin];
     if (!isSameSite(home, to)) throw this.failure(`its form would send the fields to another site, ${to.href}`);
@@ -80,7 +84,7 @@ export class LoginForm {
   }
 
   failure(problem: string, cause?: unknown): FatalError {
-    return new FatalError('LOGIN_FAILED', `cannot log in at ${showUrl(this.request.address.href)}: ${problem}`, {
+    return new FatalError('LOGIN_FAILED', `cannot log in at ${this.request.address.href}: ${problem}`, {
       cause,
     });
   }

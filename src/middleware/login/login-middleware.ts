@@ -1,11 +1,17 @@
+import {
+  type FormOptions,
+  type MaybePromise,
+  type Middleware,
+  type Next,
+  type Page,
+  PageError,
+  Request,
+  RetryLaterError,
+  SkipError,
+  type Task,
+} from '../../core/index.js';
 import { badValue, checkOptionNames } from '../../core/checks.js';
-import type { MaybePromise, Middleware, Next } from '../../core/contracts.js';
-import { PageError, RetryLaterError, SkipError } from '../../core/errors.js';
-import type { FormOptions } from '../../core/form/form-request.js';
-import type { Page } from '../../core/page.js';
-import { Request } from '../../core/request.js';
-import type { Task } from '../../core/task.js';
-import { checkSelector } from '../../selector/check.js';
+import { checkSelector } from '../../selector/index.js';
 import { LoginForm } from './login-form.js';
 import { Session } from './session.js';
 import { SharedLock } from './shared-lock.js';
@@ -48,9 +54,9 @@ export class LoginMiddleware implements Middleware {
     if (missing) throw badValue(`the login field ${missing}`, 'a value', undefined);
     if (selector !== undefined) checkSelector('css', selector);
     const request = new Request(url);
-    this.#form = new LoginForm(request.copyAt(request.address), { fields, selector });
+    this.#form = new LoginForm(request, { fields, selector });
     this.#isLoggedIn = isLoggedIn;
-    this.#account = JSON.stringify([url, fields]);
+    this.#account = JSON.stringify([request.address.href, fields]);
   }
 
   open(task: Task): void {

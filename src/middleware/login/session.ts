@@ -1,12 +1,14 @@
-import type { MaybePromise } from '../../core/contracts.js';
-import { FatalError, PageError } from '../../core/errors.js';
-import type { Page } from '../../core/page.js';
-import { Request } from '../../core/request.js';
-import type { Task } from '../../core/task.js';
-import type { Address, Origin } from '../../core/web/address.js';
-import { isLogoutUrl, labelledLogouts } from '../../core/web/logout.js';
-import { locationOf, targetOf } from '../../core/web/redirects.js';
-import { fetchOrThrow, isSameSite, isTransient, type LoginForm } from './login-form.js';
+import {
+  FatalError,
+  isLogoutUrl,
+  labelledLogouts,
+  type MaybePromise,
+  type Page,
+  PageError,
+  Request,
+  type Task,
+} from '../../core/index.js';
+import { fetchOrThrow, isSameSite, isTransient, type LoginForm, type Origin } from './login-form.js';
 
 /** How often in a row the form may be sent with no answer, or a server's error, before the crawl stops. */
 const MOST_UNANSWERED = 3;
@@ -57,9 +59,7 @@ export class Session {
   /** Whether an answer may have been given to a visitor who is not logged in. */
   async looksLoggedOut(page: Page): Promise<boolean> {
     if (isTransient(page)) return false;
-    const { address } = page.getRequest();
-    const location = locationOf(page);
-    const target = location === undefined ? undefined : targetOf(location, address.href);
+    const target = page.getRedirectTarget();
     if (target && this.#loginPaths.has(pathOf(target))) return true;
     if (this.isLoggedIn) return !(await this.isLoggedIn(page));
     if (target) return false;
@@ -103,7 +103,7 @@ export class Session {
     const fresh = found.filter((link) => !this.#publicLinks.has(link));
     await this.#checkAccepted(landing, fresh);
     this.#loginPaths = new Set(
-      [form.request, ...(wasLoggedIn ? [] : [loginPage.getRequest()])].map(({ address }) => pathOf(address)),
+      [form.request, ...(wasLoggedIn ? [] : [loginPage.getRequest()])].map(({ address }) => pathOf(address.href)),
     );
     this.#landingOrigin = landing.getRequest().address.origin;
     if (isRepeatable(landing) && this.#logoutLinks.size === 0) this.#witness = landing.getRequest().address.href;
@@ -165,7 +165,7 @@ function isRepeatable(page: Page, status = 200): boolean {
   return page.getRequest().getMethod() === 'GET' && page.getStatusCode() === status;
 }
 
-function pathOf({ href }: Address): string {
+function pathOf(href: string): string {
   return href.split('?', 1)[0];
 }
 
