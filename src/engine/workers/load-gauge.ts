@@ -11,23 +11,32 @@ const LEAST_MILLISECONDS_QUEUED = 3000;
 /** Until V8 has compiled the crawl's code, pages take several times as long as the rest of the queue will. */
 const WARM_UP_MILLISECONDS = 250;
 
-/** Judges from the main thread's load when worker threads would repay their start. */
+/** Judges from the threads' load when worker threads would repay their start, and when they are of use. */
 export class LoadGauge {
+  /** Whether the work of all threads, at the last look, would have kept one thread busy. */
+  isBusy = false;
   #pages = 0;
   /** Of the present run of heavy looks: how many, how long they took, and the least time a page in any. */
   #heavy = NO_LOOKS;
   #lastLook = performance.eventLoopUtilization();
+  #workersTime = 0;
+
+  /** `workersTime` gives the milliseconds for which the workers have been active, in all. */
+  constructor(private readonly workersTime: () => number) {}
 
   /** Now and then, while pages keep the thread busy, returns how many must be queued for workers to pay. */
   countPage(): number | undefined {
     if (++this.#pages % PAGES_BETWEEN_LOOKS !== 0) return undefined;
     const look = performance.eventLoopUtilization();
-    const { utilization, active } = performance.eventLoopUtilization(look, this.#lastLook);
-    const pageTime = active / PAGES_BETWEEN_LOOKS;
+    const { active, idle } = performance.eventLoopUtilization(look, this.#lastLook);
+    const workersTime = this.workersTime();
+    this.isBusy = active + workersTime - this.#workersTime > BUSY * (active + idle);
     this.#lastLook = look;
+    this.#workersTime = workersTime;
+    const pageTime = active / PAGES_BETWEEN_LOOKS;
     const before = this.#heavy;
     const heavy = (this.#heavy =
-      utilization > BUSY && pageTime > LEAST_MILLISECONDS_A_PAGE
+      this.isBusy && pageTime > LEAST_MILLISECONDS_A_PAGE
         ? { looks: before.looks + 1, active: before.active + active, pageTime: Math.min(before.pageTime, pageTime) }
         : NO_LOOKS);
     // One heavy look may be no more than a garbage collection or a commit.

@@ -66,6 +66,11 @@ export class WorkerHandle {
     return this.#waiting.size;
   }
 
+  /** For how many milliseconds it has been at work. */
+  get activeTime(): number {
+    return this.#worker.performance.eventLoopUtilization().active;
+  }
+
   /** Rejects if the worker dies. Jobs of one turn of the event loop go in one message. */
   run(page: Page): Promise<Result> {
     if (this.#failure) return Promise.reject(this.#failure);

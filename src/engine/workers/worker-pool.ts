@@ -47,7 +47,7 @@ export interface PoolParts {
 /** Gives each page to the least loaded worker thread. With `whenBusy`, the main thread takes those that none has room for. */
 export class WorkerPool implements Processing {
   #workers: WorkerHandle[] = [];
-  readonly #gauge = new LoadGauge();
+  readonly #gauge = new LoadGauge(() => this.#workers.reduce((sum, worker) => sum + worker.activeTime, 0));
   /** With `whenBusy`: how many pages a worker may hold. */
   readonly #share: number;
   #isClosed = false;
@@ -66,9 +66,9 @@ export class WorkerPool implements Processing {
 
   process(page: Page): Promise<Result> {
     const { whenBusy } = this.options;
-    if (whenBusy && this.#workers.length === 0) this.#startIfWorthIt();
+    if (whenBusy) this.#startIfWorthIt();
     const worker = this.#leastLoaded();
-    if (worker && (!whenBusy || this.#hasRoom(worker))) return worker.run(page);
+    if (worker && (!whenBusy || (this.#gauge.isBusy && this.#hasRoom(worker)))) return worker.run(page);
     // The workers get their pages first, or they would idle while this thread is busy.
     for (const each of this.#workers) each.send();
     return this.parts.local.process(page);
@@ -90,7 +90,7 @@ export class WorkerPool implements Processing {
 
   #startIfWorthIt(): void {
     const fewest = this.#gauge.countPage();
-    if (fewest === undefined) return;
+    if (fewest === undefined || this.#workers.length > 0) return;
     this.parts
       .countQueued()
       .then((queued) => (queued > fewest && this.#workers.length === 0 && !this.#isClosed ? this.#start() : undefined))
