@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { type Crawler, shellCommand } from './harness/contestants.js';
 import { serveSites, type Sites } from './harness/sites.js';
 import { features, styles } from './suites/features.js';
+import { flags } from './suites/flags.js';
 import { hosts } from './suites/hosts.js';
 import { peers, startup } from './suites/peers.js';
 import { redis } from './suites/redis.js';
@@ -28,6 +29,7 @@ const SUITES: Record<string, (bench: Bench) => Promise<unknown>> = {
   startup,
   hosts,
   features,
+  flags,
   styles,
   scale,
   restart,

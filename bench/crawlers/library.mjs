@@ -13,6 +13,8 @@ const {
   threads = 32,
   hostConcurrency,
   maxPages,
+  middleware,
+  login,
   statsTo,
 } = JSON.parse(json);
 
@@ -24,6 +26,11 @@ const { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline } = silkli
 const Output = { JsonLinesPipeline, CsvPipeline, JsonFilePipeline, SqlPipeline }[pipeline];
 spider.addPipeline(new Output(pipeline === 'SqlPipeline' ? { url: output, table: 'items' } : output));
 if (workers) spider.setWorkers({ ...workers, module: new URL('processor.mjs', import.meta.url) });
+if (middleware) spider.addMiddleware({ intercept: (request, next) => next(request.clone().addHeader('x-key', 'k')) });
+if (login) {
+  const form = { url: new URL('/login', start).href, fields: { user: 'a', password: 'not-a-secret' } };
+  spider.addMiddleware(new silkline.LoginMiddleware({ ...form, isLoggedIn: (page) => page.getStatusCode() !== 401 }));
+}
 if (hostConcurrency) spider.getSite().setHostConcurrency(hostConcurrency);
 if (maxPages) spider.setMaxPages(maxPages);
 

@@ -16,6 +16,11 @@ export const KEY = join(WORK, 'localhost.key');
 const MANUALS = { python: '/usr/share/doc/python3.11/html', postgresql: '/usr/share/doc/postgresql-doc-15/html' };
 const JAVADOC = '/usr/share/doc/openjdk-17-jre-headless/api/java.base';
 
+/** A login form that takes any password. */
+const LOGIN = `location = /login { default_type text/html;
+  if ($request_method = POST) { add_header Set-Cookie "session=1; Path=/"; return 303 /index.html; }
+  return 200 '<form method="post"><input name="user"><input type="password" name="password"></form>'; }`;
+
 export type SiteName = 'web' | 'manuals' | 'tree' | 'long-tree' | 'news' | 'javadoc' | 'one-page' | 'gbk' | 'cookies';
 
 export interface Sites {
@@ -120,7 +125,7 @@ export async function serveSites(named: readonly string[] = [], webFolder?: stri
   const tls = `ssl_certificate ${CERTIFICATE}; ssl_certificate_key ${KEY}; gzip_static always;`;
   const servers: Record<SiteName, [root: string, start: string, settings: string]> = {
     web: [web, 'index.html', `${utf8} gzip_static always;`],
-    manuals: [manuals, 'index.html', utf8],
+    manuals: [manuals, 'index.html', utf8 + LOGIN],
     tree: [tree, 't0.html', utf8],
     'long-tree': [join(WORK, 'long-tree'), 't0.html', utf8],
     news: [news, 'story0.html', utf8 + tls],

@@ -61,6 +61,8 @@ export async function features({ sites, rounds, only }: Bench): Promise<void> {
         'page.$': () => libraryRun(url, {}, undefined, { BENCH_SELECTORS: 'cheerio' }),
         [`level limit ${levelLimit}, fifo`]: () => libraryRun(url, { scheduler: { levelLimit } }),
         [`level limit ${levelLimit}, lifo`]: () => libraryRun(url, { scheduler: { levelLimit, order: 'lifo' } }),
+        'a middleware': () => libraryRun(url, { middleware: true }),
+        ...(site === 'manuals' && { LoginMiddleware: () => libraryRun(url, { login: true }) }),
         ...(site === 'tree' && { 'a new cookie on every page': () => libraryRun(sites.urls.cookies) }),
       });
       const rate = ({ stats, seconds }: LibraryRun): number => stats.pages / seconds;
