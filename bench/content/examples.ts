@@ -1,10 +1,8 @@
 import { type Layout, totals } from '../../src/selector/content/main/layout.js';
-import type { Outline } from '../../src/selector/content/main/outline.js';
+import { leavesOf, type Outline } from '../../src/selector/content/main/outline.js';
 import { readPage } from '../../src/selector/content/main/read-page.js';
-import { Roles } from '../../src/selector/content/main/roles.js';
 import { hashOf } from '../../src/selector/content/main/words.js';
 import { Source } from '../../src/selector/source.js';
-import { isElement } from '../../src/selector/tree/nodes.js';
 import { labelBlocks } from './labels.js';
 import { type Sample, tokensOf } from './wcxb.js';
 
@@ -42,19 +40,16 @@ function discountCutText({ blocks, style }: Layout, labels: Float32Array, weight
   for (let i = end + 1; i <= last; i++) if (content[style[i]] > 0) weights[i] *= 0.2;
 }
 
-function tokensByBlock({ blocks, parts }: Outline): number[][] {
-  const texts = blocks.map(() => '');
-  for (const { node, box, block, isInBlock } of parts) {
-    if (isInBlock && box.tag !== 'noscript') texts[block] += node.data ?? (node.name === 'br' ? ' ' : '');
-  }
-  return texts.map((text) => tokensOf(text).map(numberOf));
+function tokensByBlock(outline: Outline): number[][] {
+  return outline.blocks.map((_, block) => {
+    const shown = leavesOf(outline, block).filter(({ parent }) => parent!.name !== 'noscript');
+    return tokensOf(shown.map(({ data = ' ' }) => data).join('')).map(numberOf);
+  });
 }
 
-function noteNames({ parts }: Outline): void {
-  const elements = new Map(parts.flatMap(({ node, box }) => (isElement(node) ? [[box.names, node] as const] : [])));
-  const roles = new Roles();
-  for (const element of elements.values()) {
-    for (const name of roles.of(element).label.match(/[A-Z]?[a-z]+/g) ?? []) numberOf(name.toLowerCase());
+function noteNames({ boxes }: Outline): void {
+  for (const { text } of new Set(boxes.map((box) => box.label))) {
+    for (const name of text.match(/[A-Z]?[a-z]+/g) ?? []) numberOf(name.toLowerCase());
   }
 }
 
@@ -67,7 +62,7 @@ function label(sample: Sample, layout: Layout, tokens: number[][], truth: number
 }
 
 /** Empties an article's body after its first `words` words, and labels what is left. */
-function shorten(source: Source, { parts }: Outline, page: LabelledPage, words: number): LabelledPage | undefined {
+function shorten(source: Source, outline: Outline, page: LabelledPage, words: number): LabelledPage | undefined {
   const { sample, tokens, labels, truth } = page;
   const isContent = (block: number): boolean => labels[block] > 0.8 && tokens[block].length > 5;
   let count = 0;
@@ -82,8 +77,8 @@ function shorten(source: Source, { parts }: Outline, page: LabelledPage, words: 
     page.layout.style.lastIndexOf(page.layout.style[to - 1]) > to + 2
   )
     return undefined;
-  for (const { node, block } of parts) if (node.type === 'text' && block >= from && block < to) node.data = '';
-  const short = readPage(source)!;
+  for (let block = from; block < to; block++) for (const leaf of leavesOf(outline, block)) leaf.data &&= '';
+  const short = readPage(source, source.root)!;
   const left = tokens.filter((_, i) => labels[i] > 0.5 && (i < from || i >= to)).flat();
   return label(sample, short.layout, tokensByBlock(short.outline), left);
 }
@@ -94,7 +89,7 @@ function shorten(source: Source, { parts }: Outline, page: LabelledPage, words: 
  */
 export function labelPage(sample: Sample, random: () => number): { whole?: LabelledPage; short?: LabelledPage } {
   const source = new Source(sample.html(), sample.url);
-  const page = readPage(source);
+  const page = readPage(source, source.root);
   if (page === undefined) return {};
   const { outline, layout } = page;
   noteNames(outline);

@@ -52,7 +52,7 @@ function learner(
 
 function namesAbove(innermost: Box): number[] {
   const names: number[] = [];
-  for (let box = innermost; hasTellingNames(box); box = box.parent!) names.push(...box.names);
+  for (let box = innermost; hasTellingNames(box); box = box.parent!) names.push(...box.label.names);
   return [...new Set(names)];
 }
 

@@ -1,6 +1,7 @@
 import type { CheerioAPI } from 'cheerio';
 import { loadCheerio } from './cheerio.js';
 import { absoluteUrl, LinkResolver } from './link-resolver.js';
+import { copyTree } from './tree/copy.js';
 import { attributeOf, type Element, type Node, RootNode, XHTML } from './tree/nodes.js';
 import { parseHtml } from './tree/parser/scanner.js';
 import { outerHtml } from './tree/serialize.js';
@@ -49,6 +50,11 @@ export class Source {
 
   get root(): Node {
     return (this.#root ??= (this.#options.xml ? parseXml : parseHtml)(this.#text, this.url));
+  }
+
+  /** A copy of the tree, which the caller may change. */
+  copyOfRoot(): Node {
+    return copyTree(this.root, this.#cheerio === undefined);
   }
 
   get keepsRoutes(): boolean {

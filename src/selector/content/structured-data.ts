@@ -1,5 +1,5 @@
 import { parseJson } from '../json/exact-json.js';
-import { attributeOf, type Element, type Node } from '../tree/nodes.js';
+import { attributeOf, attributesOf, type Element, type Node } from '../tree/nodes.js';
 import { textContent } from '../tree/text.js';
 import { findElements } from '../tree/walk.js';
 
@@ -41,12 +41,15 @@ export function readJsonLd(root: Node): Record<string, unknown>[] {
 
 /** Each name that a `<meta>` has in one of these attributes, with its content. One attribute may list several names. */
 export function readMetas(root: Node, ...attributes: string[]): [name: string, content: string][] {
-  return elementsNamed(root, 'meta').flatMap((meta) => {
+  const metas: [name: string, content: string][] = [];
+  for (const meta of elementsNamed(root, 'meta')) {
     const content = attributeOf(meta, 'content');
-    if (content === undefined) return [];
-    const names = attributes.flatMap((attribute) => attributeOf(meta, attribute)?.match(/\S+/g) ?? []);
-    return names.map((name): [string, string] => [name, content]);
-  });
+    if (content === undefined) continue;
+    for (const names of attributesOf(meta, attributes)) {
+      for (const name of names?.match(/\S+/g) ?? []) metas.push([name, content]);
+    }
+  }
+  return metas;
 }
 
 export function readOpenGraph(root: Node): Record<string, string> {

@@ -98,6 +98,17 @@ export function findAttribute(source: string, from: number, name: string): strin
   return undefined;
 }
 
+/** The value of each of several attributes, read in one pass and without building the others. */
+export function findAttributes(source: string, from: number, names: readonly string[]): (string | undefined)[] {
+  const values = names.map((): string | undefined => undefined);
+  for (let at = advance(source, from); at >= 0; at = advance(source, at)) {
+    let i = 0;
+    while (i < names.length && !passedNameIs(source, names[i])) i++;
+    if (i < names.length) values[i] ??= passedValue(source);
+  }
+  return values;
+}
+
 /** Every attribute of the tag. Of two with one name, the first counts. */
 export function readAttributes(source: string, from: number): Attribute[] {
   const attributes: Attribute[] = [];

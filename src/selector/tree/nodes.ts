@@ -1,6 +1,6 @@
 import type * as Domhandler from 'domhandler';
 import { onFirstUse } from '../../base/on-first-use.js';
-import { type Attribute, findAttribute, readAttributes } from './attributes.js';
+import { type Attribute, findAttribute, findAttributes, readAttributes } from './attributes.js';
 
 /**
  * What selectors need of a node. Both the classes below and domhandler's fit it: a tree holds domhandler's own nodes
@@ -247,6 +247,11 @@ export class HtmlElement extends ParentNode implements Element {
     return findAttribute(this.tree.source, this.tree.attributesAt(this.place), name);
   }
 
+  valuesOf(names: readonly string[]): (string | undefined)[] {
+    if (this.#attribs !== undefined || !this.#isAsWritten) return ownValues(this.attribs, names);
+    return findAttributes(this.tree.source, this.tree.attributesAt(this.place), names);
+  }
+
   /** See `copyElement`. */
   copy(): HtmlElement {
     const copy = new HtmlElement(this.tree.forCopies, this.place, this.name, this.namespace, this.#isAsWritten);
@@ -315,6 +320,10 @@ function ownValue(attribs: Record<string, string>, name: string): string | undef
   return Object.hasOwn(attribs, name) ? attribs[name] : undefined;
 }
 
+function ownValues(attribs: Record<string, string>, names: readonly string[]): (string | undefined)[] {
+  return names.map((name) => ownValue(attribs, name));
+}
+
 const NONE: readonly Node[] = [];
 
 /** A node's children, which are made if need be. */
@@ -330,6 +339,11 @@ export function isElement(node: Node): node is Element {
 /** The value of the attribute with exactly this name. */
 export function attributeOf(element: Element, name: string): string | undefined {
   return element instanceof HtmlElement ? element.attribute(name) : ownValue(element.attribs, name);
+}
+
+/** `attributeOf` for each of several names. */
+export function attributesOf(element: Element, names: readonly string[]): (string | undefined)[] {
+  return element instanceof HtmlElement ? element.valuesOf(names) : ownValues(element.attribs, names);
 }
 
 /** A copy of an element with no parent, siblings or children. Its attributes stay in the page's text until read. */

@@ -22,7 +22,6 @@ interface Unit extends Span {
 
 /** A table or list that lays out the page, and so has many blocks to an item, is not one whole. */
 function isWhole({ size }: Layout, box: Box, items: number): boolean {
-  if (box.to === 0) return false;
   if (box.tag === 'figure' || box.tag === 'blockquote') return 2 * size.in(box) < size.total;
   return GRIDS.has(box.tag) && box.to - box.from <= 1.5 * items;
 }
@@ -34,7 +33,8 @@ function unitsOf(layout: Layout, chances: Float32Array): Unit[] {
   // Going backward, a box comes after all that it holds, so the outermost whole wins.
   for (let i = boxes.length - 1; i > 0; i--) {
     const box = boxes[i];
-    items[box.parent!.index] += items[i] + Number(box.to > 0 && ITEMS.has(box.tag));
+    if (box.to === 0) continue;
+    items[box.parent!.index] += items[i] + Number(ITEMS.has(box.tag));
     if (isWhole(layout, box, items[i])) wholes.set(box.from, box);
   }
   const weight = new Sums(blocks, ({ size }) => size + 1);
@@ -66,7 +66,7 @@ function bestThreshold({ blocks }: Layout, chances: Float32Array): number {
 }
 
 /** By box: whether it is a body of text, which holds kept paragraphs, or a section, list or note of one. */
-function findBodies({ blocks, boxes, size, linkSize, wider }: Layout, kept: Uint8Array): Uint8Array {
+function findBodies({ blocks, boxes, holders, size, linkSize, wider }: Layout, kept: Uint8Array): Uint8Array {
   const keptSize = new Sums(blocks, (block, i) => block.size * kept[i]);
   const isBody = new Uint8Array(boxes.length);
   const isMostlyKept = (box: Box): boolean => keptSize.in(box) > 0.4 * (size.in(box) - linkSize.in(box));
@@ -74,7 +74,7 @@ function findBodies({ blocks, boxes, size, linkSize, wider }: Layout, kept: Uint
     const body = wider[box.index];
     if (kept[i] && box.within & Within.paragraph && isMostlyKept(body)) isBody[body.index] = 1;
   });
-  for (const box of boxes) {
+  for (const box of holders) {
     const isPartOfText = (box.own & (TEXT_KINDS | Within.section)) !== 0 || LISTS.has(box.tag);
     if (isPartOfText && (isBody[wider[box.index].index] || (box.own & Within.section && isMostlyKept(box))))
       isBody[box.index] = 1;

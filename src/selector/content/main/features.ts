@@ -28,11 +28,9 @@ export function hasTellingNames(box: Box): boolean {
 }
 
 /** The names of the boxes that have text, each once. */
-export function namesOnPage({ boxes }: Layout): number[] {
-  const lists = new Set<readonly number[]>();
-  for (const box of boxes) if (box.to > 0) lists.add(box.names);
+export function namesOnPage({ labels }: Layout): number[] {
   const names = new Set<number>();
-  for (const list of lists) for (const name of list) names.add(name);
+  for (const label of labels) for (const name of label.names) names.add(name);
   return [...names];
 }
 
@@ -49,7 +47,7 @@ function describeText({ blocks, levels, wording, isMarked }: Layout, rows: Featu
     rows.flag(block.endsInStop);
     rows.level(8 * levels[i]);
     for (let kind = 1; kind <= Within.panel; kind *= 2) rows.flag((box.within & kind) !== 0);
-    rows.flag(isMarked[box.index]);
+    rows.flag(isMarked[box.index] === 1);
     rows.flag(wording[i] < wordingsSeen);
     wordingsSeen = Math.max(wordingsSeen, wording[i] + 1);
   });
@@ -59,9 +57,10 @@ function describeText({ blocks, levels, wording, isMarked }: Layout, rows: Featu
 function describeNames(layout: Layout, weights: WordTable, rows: FeatureRows): void {
   const { blocks, boxes, wider, sharedWithHeadline } = layout;
   const [sum, least, most] = [0, 0, 0].map(() => new Float32Array(boxes.length));
-  for (const box of boxes) {
+  const scores: number[] = [];
+  for (const box of layout.holders) {
     if (!hasTellingNames(box)) continue;
-    const own = weights.sum(box.names);
+    const own = (scores[box.label.index] ??= weights.sum(box.label.names));
     sum[box.index] = sum[box.parent!.index] + own;
     least[box.index] = Math.min(least[box.parent!.index], own);
     most[box.index] = Math.max(most[box.parent!.index], own);
@@ -70,7 +69,7 @@ function describeNames(layout: Layout, weights: WordTable, rows: FeatureRows): v
     const { index } = blocks[i].box;
     rows.score(sum[index] - sum[wider[index].index]);
     rows.score(sum[index] / 2);
-    rows.score((sum[index] - sum[sharedWithHeadline[index].index]) / 2);
+    rows.score((sum[index] - sum[sharedWithHeadline[i].index]) / 2);
     rows.score(least[index]);
     rows.score(most[index]);
   });
@@ -83,7 +82,7 @@ function describePlace(layout: Layout, rows: FeatureRows): void {
   const start = Math.max(headline, 0);
   rows.addColumns((i) => {
     const { box } = blocks[i];
-    const shared = layout.sharedWithHeadline[box.index];
+    const shared = layout.sharedWithHeadline[i];
     rows.share(i, blocks.length);
     rows.share(prose.before(i), prose.total);
     rows.share(freeProse.before(i), freeProse.total);
@@ -110,7 +109,7 @@ function describeLikeness(layout: Layout, rows: FeatureRows): void {
     rows.share(titled[i]);
     rows.share(described[i]);
     rows.distance(i - lead);
-    rows.share(prose.in(sharedWithLead[index]), prose.total);
+    rows.share(prose.in(sharedWithLead[i]), prose.total);
     rows.share(describedSize.in(wider[index]), size.in(wider[index]));
     rows.share(describedSize.in(region[index]), size.in(region[index]));
     rows.share(titledSize.in(region[index]), size.in(region[index]));
@@ -133,8 +132,8 @@ function describeOpening(layout: Layout, rows: FeatureRows): void {
   rows.addColumns((i) => {
     const { box } = blocks[i];
     rows.flag(style[i] === style[opening]);
-    rows.level(body === undefined ? 0 : 32 + 6 * (shared[box.index].depth - body.depth));
-    rows.level(4 * (box.depth - shared[box.index].depth));
+    rows.level(body === undefined ? 0 : 32 + 6 * (shared[i].depth - body.depth));
+    rows.level(4 * (box.depth - shared[i].depth));
     rows.amount(running.before(i) / 4);
     rows.amount(firstComment < 0 || i < firstComment ? 0 : 1 + beforeComments / 4);
   });
@@ -156,13 +155,12 @@ function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void
 
 /** The text of each block, of its neighbours, of its section and of ever wider boxes around it. */
 function describeSurroundings(layout: Layout, weights: WordTable, rows: FeatureRows): void {
-  const { blocks, boxes, size, linkSize, freeProse, wider, wording, sections, boxStyle } = layout;
+  const { blocks, size, linkSize, freeProse, wider, wording, sections, alike } = layout;
   const wordScores = blocks.map(({ words }) => weights.sum(words) * wordShare(words.length));
   const wordScore = new Sums(blocks, (block, i) => wordScores[i] * block.size);
   const knownSize = new Sums(blocks, (block, i) => (wordScores[i] === 0 ? 0 : block.size)).total;
   const copies = totals(wording, () => 1);
   const copiedSize = new Sums(blocks, (block, i) => (copies[wording[i]] > 1 ? block.size : 0));
-  const likeBoxes = totals(boxStyle, (i) => Math.sign(boxes[i].to));
 
   const describeBlock = (i: number): void => {
     const isThere = i >= 0 && i < blocks.length;
@@ -182,7 +180,7 @@ function describeSurroundings(layout: Layout, weights: WordTable, rows: FeatureR
     describeSpan(box);
     rows.share(box.images, box.to - box.from);
     rows.share(box.controls, box.to - box.from);
-    rows.amount(likeBoxes[boxStyle[box.index]]);
+    rows.amount(alike[box.index]);
     rows.share(copiedSize.in(box), size.in(box));
   };
   rows.addColumns((i) => {

@@ -1,5 +1,5 @@
 import type { Block, Box, Outline } from './outline.js';
-import { Within } from './roles.js';
+import { type Label, Within } from './roles.js';
 import { hashOf, WordTable } from './words.js';
 
 /** Words in class names and ids that are used for little but boilerplate. */
@@ -75,6 +75,38 @@ function mix(hash: number, value: number): number {
   return (Math.imul(hash, 0x1e3779b1) ^ value ^ (hash >> 13)) & 0x3fffffff;
 }
 
+/** The boxes that hold a whole block, in document order. Most of the rest are links and spans within a line. */
+function holdersOf(boxes: readonly Box[], blocks: readonly Block[]): Box[] {
+  const isHolder = new Uint8Array(boxes.length);
+  for (const block of blocks) {
+    for (let box: Box | undefined = block.box; box !== undefined && !isHolder[box.index]; box = box.parent)
+      isHolder[box.index] = 1;
+  }
+  return boxes.filter(({ index }) => isHolder[index] === 1);
+}
+
+/** By box: a hash of the names on the way from the root, or -1 if it has no text. */
+function pathsOf(boxes: readonly Box[]): Int32Array {
+  const paths = new Int32Array(boxes.length).fill(-1);
+  for (const { parent, index, to, label } of boxes) {
+    if (to === 0) continue;
+    // Later names are often those of one post or product.
+    const { names } = label;
+    const above = parent === undefined ? 0 : paths[parent.index];
+    paths[index] = mix(mix(above, names.length > 0 ? names[0] : 0), names.length > 1 ? names[1] : 0);
+  }
+  return paths;
+}
+
+/** For each of `boxes`, at its index: how many of `paths` are the same as its own. */
+function countsOf(paths: Int32Array, boxes: readonly Box[]): Int32Array {
+  const byPath = new Map<number, number>();
+  for (let i = 0; i < paths.length; i++) if (paths[i] >= 0) byPath.set(paths[i], (byPath.get(paths[i]) ?? 0) + 1);
+  const counts = new Int32Array(paths.length);
+  for (const { index } of boxes) counts[index] = byPath.get(paths[index])!;
+  return counts;
+}
+
 function holds({ from, to }: Span, block: number): boolean {
   return from <= block && block < to;
 }
@@ -100,6 +132,10 @@ export function overlap(block: Block, words: WordTable): number {
 export class Layout {
   readonly boxes: readonly Box[];
   readonly blocks: readonly Block[];
+  /** The labels of the boxes that have text. */
+  readonly labels: Label[] = [];
+  /** The boxes that hold a whole block. What is kept by box, below, is kept only for these. */
+  readonly holders: Box[];
   readonly size: Sums;
   readonly linkSize: Sums;
   /** The size of what reads like running text. */
@@ -107,13 +143,13 @@ export class Layout {
   /** The same, outside what is marked as boilerplate. */
   readonly freeProse: Sums;
   /** By box: the nearest ancestor that holds more blocks, or else the root. */
-  readonly wider: Box[] = [];
+  readonly wider: Box[];
   /** By box: its outermost ancestor that is still a small part of the page, or else itself. */
-  readonly region: Box[] = [];
-  /** By box: whether it or an ancestor is marked as boilerplate, by tag, role or name. */
-  readonly isMarked: boolean[] = [];
-  /** By box: a number that it shares with the boxes that have the same names all the way from the root. */
-  readonly boxStyle: Int32Array;
+  readonly region: Box[];
+  /** By box: 1 if it or an ancestor is marked as boilerplate, by tag, role or name. */
+  readonly isMarked: Uint8Array;
+  /** By box: how many boxes with text have the same names as it, all the way from the root. */
+  readonly alike: Int32Array;
   /** By block: a number that it shares with the blocks whose boxes are of one style. */
   readonly style: Int32Array;
   /** By block: a number that it shares with the blocks that have the same words. */
@@ -127,7 +163,7 @@ export class Layout {
   readonly sharedWithHeadline: Box[];
 
   constructor(
-    { boxes, blocks }: Pick<Outline, 'boxes' | 'blocks'>,
+    { boxes, blocks, labels }: Outline,
     readonly summary: Summary,
   ) {
     this.boxes = boxes;
@@ -135,22 +171,23 @@ export class Layout {
     this.size = new Sums(blocks, ({ size }) => size);
     this.linkSize = new Sums(blocks, ({ linkSize }) => linkSize);
     this.prose = new Sums(blocks, proseSize);
-    const paths: number[] = [];
+    this.holders = holdersOf(boxes, blocks);
+    this.wider = boxes.slice();
+    this.region = boxes.slice();
     const smallPart = 0.3 * this.size.total;
-    for (const box of boxes) {
-      const { parent = box, names } = box;
-      const isWider = parent === box || parent.to - parent.from > box.to - box.from;
-      this.wider.push(isWider ? parent : this.wider[parent.index]);
-      this.region.push(parent === box || this.size.in(parent) > smallPart ? box : this.region[parent.index]);
-      // Later names are often those of one post or product.
-      paths.push(
-        mix(
-          mix(parent === box ? 0 : paths[parent.index], names.length > 0 ? names[0] : 0),
-          names.length > 1 ? names[1] : 0,
-        ),
-      );
+    for (const { parent, index, from, to } of this.holders) {
+      if (parent === undefined) continue;
+      this.wider[index] = parent.to - parent.from > to - from ? parent : this.wider[parent.index];
+      if (this.size.in(parent) <= smallPart) this.region[index] = this.region[parent.index];
     }
-    this.boxStyle = groupsOf(paths);
+    const isListed = new Uint8Array(labels.length);
+    for (const { label, to } of boxes) {
+      if (to === 0 || isListed[label.index]) continue;
+      isListed[label.index] = 1;
+      this.labels.push(label);
+    }
+    const paths = pathsOf(boxes);
+    this.alike = countsOf(paths, this.holders);
     this.style = groupsOf(blocks.map(({ box }) => paths[box.index]));
     this.wording = groupsOf(blocks.map(({ words, size }) => words.reduce(mix, size)));
     this.levels = blocks.map(({ box }) => headingLevel(box));
@@ -162,21 +199,28 @@ export class Layout {
     });
     this.headline = this.#findHeadline();
     const hasMain = this.headline >= 0 && (blocks[this.headline].box.within & Within.main) !== 0;
-    for (const box of boxes) {
-      this.isMarked.push(
-        box.depth > 1 && box.to > 0 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)),
-      );
+    this.isMarked = new Uint8Array(boxes.length);
+    for (const box of this.holders) {
+      if (box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)))
+        this.isMarked[box.index] = 1;
     }
     this.freeProse = new Sums(blocks, (block) => (this.isMarked[block.box.index] ? 0 : proseSize(block)));
     this.sharedWithHeadline = this.sharedWith(this.headline);
   }
 
-  /** By box: its innermost ancestor, itself included, that holds this block. */
+  /** By block: the innermost box around it that holds this block too. */
   sharedWith(block: number): Box[] {
-    const shared: Box[] = [];
-    for (const box of this.boxes)
-      shared.push(box.parent === undefined || holds(box, block) ? box : shared[box.parent.index]);
-    return shared;
+    let last: Box | undefined;
+    let shared: Box;
+    return this.blocks.map(({ box: own }, i) => {
+      let box = own;
+      while (box.parent !== undefined && !holds(box, block)) {
+        // From a box around the block before, the way up is known.
+        box = last !== undefined && box.from < i && box.index <= last.index ? shared : box.parent;
+      }
+      last = own;
+      return (shared = box);
+    });
   }
 
   /** A mark on what holds the headline or most of the prose, such as `has-sidebar`, is not meant of all that. */
@@ -184,7 +228,7 @@ export class Layout {
     if (holds(box, this.headline)) return false;
     if (box.own & BOILERPLATE_KINDS) return true;
     if (box.own & Within.comments && !(box.within & Within.code) && this.#followsArticle(box)) return true;
-    const isNamed = (box.own & Within.form) !== 0 || BOILERPLATE_NAMES.sum(box.names) > 0;
+    const isNamed = (box.own & Within.form) !== 0 || BOILERPLATE_NAMES.sum(box.label.names) > 0;
     if (!isNamed || box.within & (Within.heading | Within.code)) return false;
     return (hasMain && !(box.within & Within.main)) || 2 * this.prose.in(box) <= this.prose.total;
   }

@@ -10,7 +10,7 @@ let model: Model | undefined;
 
 /** A copy of the page's main content, or undefined if the page has no text. */
 export function mainContentOf(source: Source): Element | undefined {
-  const page = readPage(source);
+  const page = readPage(source, source.copyOfRoot());
   if (page === undefined) return undefined;
   const chances = (model ??= new Model(WEIGHTS)).judge(page.layout);
   return prune(page.outline, chooseBlocks(page.layout, chances));

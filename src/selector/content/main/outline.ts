@@ -1,41 +1,51 @@
 import { SilklineError } from '../../../base/errors.js';
-import { setOf } from '../../tree/names.js';
 import { type Element, isElement, type Node } from '../../tree/nodes.js';
 import { walk } from '../../tree/walk.js';
-import { Roles, Within } from './roles.js';
-import { TextMeasures } from './words.js';
+import { type Label, Roles, Within } from './roles.js';
+import { isBlank, TextMeasures } from './words.js';
 
 /** The most elements and texts that are judged. Each takes up to a kilobyte meanwhile. */
 const MAX_PARTS = 400_000;
 
-const UNREAD = setOf(`head title meta link base script style template svg canvas select datalist textarea
-  noembed noframes`);
-const BLOCK_TAGS = setOf(`address article aside blockquote body button caption center dd details dialog dir div dl dt
-  fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section
-  summary table tbody td tfoot th thead tr ul`);
-/** The text in these is shown only by a browser that cannot show the element itself. */
-const EMBEDS = setOf('iframe video audio');
-const CONTROLS = setOf('input select textarea button');
+const UNREAD = 1;
+const BLOCK = 2;
+/** The text in one of these is shown only by a browser that cannot show the element itself. */
+const EMBED = 4;
+const CONTROL = 8;
+const TRAITS = new Map(
+  Object.entries({
+    'head title meta link base script style template svg canvas datalist noembed noframes': UNREAD,
+    [`address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure
+    footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table tbody td tfoot
+    th thead tr ul`]: BLOCK,
+    'iframe video audio': EMBED,
+    input: CONTROL,
+    'select textarea': CONTROL | UNREAD,
+    button: CONTROL | BLOCK,
+  }).flatMap(([tags, traits]) => tags.split(/\s+/).map((tag) => [tag, traits] as const)),
+);
 
 /** An element, and the blocks that have text in it. */
 export class Box {
-  readonly depth: number;
+  readonly depth: number = 0;
   /** The bits of `Within` that it and its ancestors set. */
-  readonly within: number;
-  /** Its blocks are those from `from` up to, but without, `to`. */
+  readonly within: number = 0;
+  /** Its blocks are those from `from` up to, but without, `to`. One with no text has `to` at 0. */
   from = 0;
   to = 0;
+  /** The block that it begins in or, if it begins between blocks, the complement (`~`) of the next one. */
+  start = 0;
   images = 0;
   controls = 0;
 
   constructor(
+    readonly element: Element,
     readonly tag: string,
     readonly index: number,
     readonly parent: Box | undefined,
     /** The bits of `Within` that it sets. */
     readonly own: number,
-    /** The words in its tag, class, id and role. */
-    readonly names: readonly number[],
+    readonly label: Label,
   ) {
     this.within = own | (parent?.within ?? 0);
     this.depth = parent === undefined ? 0 : parent.depth + 1;
@@ -53,26 +63,29 @@ export class Block extends TextMeasures {
   linkSize = 0;
 
   /** `box` is the innermost element that holds all of it. */
-  constructor(public box: Box) {
+  constructor(
+    public box: Box,
+    /** Where its nodes begin among the outline's `leaves`. */
+    readonly firstLeaf: number,
+  ) {
     super();
   }
-}
-
-/** A node that a reader may see. */
-export interface Part {
-  readonly node: Node;
-  /** An element's own box, or that of a text's parent. */
-  readonly box: Box;
-  /** The block that it is in or, between blocks, the next one. */
-  readonly block: number;
-  readonly isInBlock: boolean;
 }
 
 /** A page as flat lists, each in document order. */
 export interface Outline {
   readonly boxes: Box[];
   readonly blocks: Block[];
-  readonly parts: Part[];
+  readonly labels: readonly Label[];
+  /** The texts and `<br>` elements in the blocks. */
+  readonly leaves: Node[];
+  /** The children of boxes that a reader does not see. */
+  readonly unseen: Node[];
+}
+
+/** The texts and `<br>` elements of one block. */
+export function leavesOf({ blocks, leaves }: Outline, block: number): Node[] {
+  return leaves.slice(blocks[block].firstLeaf, blocks[block + 1]?.firstLeaf);
 }
 
 /** A `<noscript>` after a picture that loads lazily has its true address. */
@@ -83,8 +96,14 @@ function followsImage({ prev }: Element): boolean {
 class OutlineBuilder implements Outline {
   readonly boxes: Box[] = [];
   readonly blocks: Block[] = [];
-  readonly parts: Part[] = [];
+  readonly leaves: Node[] = [];
+  readonly unseen: Node[] = [];
   readonly #roles = new Roles();
+  readonly labels = this.#roles.labels;
+  /** How many elements and texts it has taken. */
+  parts = 0;
+  /** The traits of each open element, by depth. */
+  readonly #traits: number[] = [];
   #box: Box | undefined;
   #block: Block | undefined;
   /** The innermost element that has been open since the block began. */
@@ -92,15 +111,19 @@ class OutlineBuilder implements Outline {
   #openPres = 0;
 
   enter(node: Node): boolean {
-    if (node.type === 'text') this.#addText(node, this.#box!);
-    return isElement(node) ? this.#open(node) : node.type === 'cdata';
+    const isText = node.type === 'text';
+    if (isText ? this.#addText(node, this.#box!) : isElement(node) && this.#open(node)) {
+      this.parts++;
+      return !isText;
+    }
+    this.unseen.push(node);
+    return false;
   }
 
-  leave(node: Node): void {
-    if (!isElement(node)) return;
+  leave(): void {
     const box = this.#box!;
     if (box.tag === 'pre') this.#openPres--;
-    this.#breakAt(box);
+    this.#breakAt(this.#traits[box.depth]);
     const parent = (this.#box = box.parent);
     if (this.#around === box) this.#around = parent;
     if (parent === undefined) return;
@@ -112,40 +135,39 @@ class OutlineBuilder implements Outline {
   #open(element: Element): boolean {
     const { name } = element;
     const parent = this.#box;
-    if (parent !== undefined && CONTROLS.has(name)) parent.controls++;
-    if (UNREAD.has(name) || (this.#openPres > 0 && name === 'button')) return false;
+    const traits = TRAITS.get(name) ?? 0;
+    if (parent !== undefined && traits & CONTROL) parent.controls++;
+    if (traits & UNREAD || (this.#openPres > 0 && name === 'button')) return false;
     if (name === 'noscript' && !followsImage(element)) return false;
-    const { names, kinds, isClutter } = this.#roles.of(element);
+    const { label, kinds, isClutter } = this.#roles.of(element);
     if (isClutter) return false;
-    const box = (this.#box = new Box(name, this.boxes.length, parent, kinds, names));
+    const box = (this.#box = new Box(element, name, this.boxes.length, parent, kinds, label));
     if (name === 'img') box.images = 1;
     this.boxes.push(box);
-    this.#breakAt(box);
+    this.#breakAt((this.#traits[box.depth] = traits));
     if (name === 'pre') this.#openPres++;
-    this.#addPart(element, box);
+    box.start = this.#block === undefined ? ~this.blocks.length : this.blocks.length - 1;
+    if (name === 'br' && this.#block !== undefined) this.leaves.push(element);
     return true;
   }
 
-  #breakAt(box: Box): void {
-    if (this.#openPres === 0 && BLOCK_TAGS.has(box.tag)) this.#block = undefined;
+  #breakAt(traits: number): void {
+    if (this.#openPres === 0 && traits & BLOCK) this.#block = undefined;
   }
 
-  #addText(node: Node, box: Box): void {
-    if (EMBEDS.has(box.tag)) return;
-    if (box.tag !== 'noscript' && /\S/.test(node.data!)) {
-      if (this.#block === undefined) this.blocks.push((this.#block = new Block((this.#around = box))));
+  #addText(node: Node, box: Box): boolean {
+    if (this.#traits[box.depth] & EMBED) return false;
+    if (box.tag !== 'noscript' && !isBlank(node.data!)) {
+      if (this.#block === undefined)
+        this.blocks.push((this.#block = new Block((this.#around = box), this.leaves.length)));
       const block = this.#block;
       const { size } = block;
       block.add(node.data!).box = this.#around!;
       if (box.within & Within.link) block.linkSize += block.size - size;
       box.cover(this.blocks.length - 1, this.blocks.length);
     }
-    this.#addPart(node, box);
-  }
-
-  #addPart(node: Node, box: Box): void {
-    const isInBlock = this.#block !== undefined;
-    this.parts.push({ node, box, block: this.blocks.length - Number(isInBlock), isInBlock });
+    if (this.#block !== undefined) this.leaves.push(node);
+    return true;
   }
 }
 
@@ -155,11 +177,11 @@ export function outlineOf(root: Element, url: string | undefined): Outline {
   walk(
     root,
     (node) => {
-      if (builder.parts.length < MAX_PARTS) return builder.enter(node);
+      if (builder.parts < MAX_PARTS) return builder.enter(node);
       const fault = `it has more than ${MAX_PARTS} elements and texts; select the content with css() instead`;
       throw new SilklineError('TOO_LARGE', `Cannot find the main content of ${url ?? 'the document'}: ${fault}`);
     },
-    (node) => builder.leave(node),
+    () => builder.leave(),
   );
   return builder;
 }

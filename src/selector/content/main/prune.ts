@@ -1,17 +1,24 @@
 import { setOf } from '../../tree/names.js';
-import { copyElement, DataNode, type Element, isElement, type Node } from '../../tree/nodes.js';
-import type { Box, Outline, Part } from './outline.js';
+import { setChildren } from '../../tree/copy.js';
+import type { Element, Node } from '../../tree/nodes.js';
+import { type Box, leavesOf, type Outline } from './outline.js';
 import { Within } from './roles.js';
 
 /** Without these a table's values would slide from under their headings. */
 const TABLE_PARTS = setOf('tr td th');
 
-function append(parent: Node, child: Node): void {
-  const last = parent.children!.at(-1);
-  if (last !== undefined) last.next = child;
-  child.prev = last ?? null;
-  child.parent = parent;
-  parent.children!.push(child);
+/** Takes nodes out of their parents, going through each parent's children once. */
+function remove(nodes: Node[]): void {
+  const parents = new Set<Node>();
+  for (const node of nodes) {
+    if (node.parent !== null) parents.add(node.parent);
+    node.parent = null;
+  }
+  for (const parent of parents)
+    setChildren(
+      parent,
+      parent.children!.filter((child) => child.parent !== null),
+    );
 }
 
 /** The outermost element that holds the blocks from `first` to `last`, and no more text than it must. */
@@ -22,21 +29,21 @@ function holderOf({ blocks }: Outline, first: number, last: number): Box {
   return box;
 }
 
-/** A copy of the page's tree with only the blocks that are `kept`, and the pictures among them. */
+/** Cuts the outline's tree down to the blocks that are `kept` and the pictures among them, and gives what holds them. */
 export function prune(outline: Outline, kept: Uint8Array): Element | undefined {
   if (!kept.includes(1)) return undefined;
   const keptBefore = new Int32Array(kept.length + 1);
   for (let i = 0; i < kept.length; i++) keptBefore[i + 1] = keptBefore[i] + kept[i];
   const keptIn = ({ from, to }: Box): number => keptBefore[to] - keptBefore[from];
 
-  const belongs = ({ node, box, block, isInBlock }: Part): boolean => {
-    if (!isElement(node)) return !isInBlock || kept[block] === 1;
-    if (TABLE_PARTS.has(node.name) && (node.name !== 'tr' || box.to === 0)) return true;
-    if (box.to > 0) return keptIn(box) > 0;
-    if (isInBlock) return kept[block] === 1;
+  const belongs = (box: Box): boolean => {
+    if (box.to > 0 && keptIn(box) > 0) return true;
+    if (TABLE_PARTS.has(box.tag) && (box.tag !== 'tr' || box.to === 0)) return true;
+    if (box.to > 0) return false;
+    if (box.start >= 0) return kept[box.start] === 1;
     const parent = box.parent!;
     if (parent.to === 0) return true;
-    const neighbours = (kept[block - 1] ?? 0) + (kept[block] ?? 0);
+    const neighbours = (kept[~box.start - 1] ?? 0) + (kept[~box.start] ?? 0);
     return (
       !(box.within & Within.hidden) &&
       (neighbours === 2 || (neighbours === 1 && 2 * keptIn(parent) > parent.to - parent.from))
@@ -44,20 +51,17 @@ export function prune(outline: Outline, kept: Uint8Array): Element | undefined {
   };
 
   const holder = holderOf(outline, kept.indexOf(1), kept.lastIndexOf(1));
-  const { parts } = outline;
-  const start = parts.findIndex(({ box }) => box === holder);
-  /** By depth below the holder: the copy of each open element, if it has one. */
-  const open: (Element | undefined)[] = [copyElement(parts[start].node as Element)];
-  for (let i = start + 1; i < parts.length; i++) {
-    const { node, box } = parts[i];
-    const isText = node.type === 'text';
-    const depth = box.depth - holder.depth + Number(isText);
-    if (depth < 1) break;
-    const parent = open[depth - 1];
-    const isKept = parent !== undefined && belongs(parts[i]);
-    if (isKept)
-      append(parent, isText ? new DataNode('text', node.data!) : (open[depth] = copyElement(node as Element)));
-    else open[depth] = undefined;
+  const { boxes } = outline;
+  const dropped = [...outline.unseen];
+  for (let i = holder.index + 1; i < boxes.length && boxes[i].depth > holder.depth;) {
+    const box = boxes[i++];
+    if (belongs(box)) continue;
+    dropped.push(box.element);
+    while (i < boxes.length && boxes[i].depth > box.depth) i++;
   }
-  return open[0];
+  for (let block = holder.from; block < holder.to; block++) {
+    if (kept[block] === 0) for (const leaf of leavesOf(outline, block)) dropped.push(leaf);
+  }
+  remove(dropped);
+  return Object.assign(holder.element, { parent: null, prev: null, next: null });
 }

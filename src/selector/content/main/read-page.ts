@@ -13,9 +13,9 @@ const SPARSE = 1000;
 /** A `<noscript>` with less text than this only asks for scripts to be turned on. */
 const NOTICE = 250;
 
-function outlineOfDocument({ root, baseUrl }: Source): Outline | undefined {
+function outlineOfDocument(root: Node, { url }: Source): Outline | undefined {
   const [element] = findElements(root, () => true, 1);
-  return element && outlineOf(element, baseUrl);
+  return element && outlineOf(element, url);
 }
 
 function sizeOf(outline: Outline | undefined): number {
@@ -23,12 +23,12 @@ function sizeOf(outline: Outline | undefined): number {
 }
 
 /** The outline of the page or, if its text is nearly all in `<noscript>`, of that. */
-function visibleOutline(source: Source): Outline | undefined {
-  const outline = outlineOfDocument(source);
+function visibleOutline(source: Source, root: Node): Outline | undefined {
+  const outline = outlineOfDocument(root, source);
   const size = sizeOf(outline);
   const fallback = size < SPARSE ? elementsNamed(source.root, 'noscript').map(textContent).join('') : '';
   if (fallback.length < NOTICE) return outline;
-  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source));
+  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source).copyOfRoot(), source);
   return sizeOf(unscripted) > Math.max(NOTICE, 2 * size) ? unscripted : outline;
 }
 
@@ -51,9 +51,9 @@ function summaryOf(root: Node): Summary {
   };
 }
 
-/** A page's outline and layout, or undefined if it has no text. */
-export function readPage(source: Source): { outline: Outline; layout: Layout } | undefined {
-  const outline = visibleOutline(source);
+/** A page's outline and layout, or undefined if it has no text. `root` is its tree or a copy of that. */
+export function readPage(source: Source, root: Node): { outline: Outline; layout: Layout } | undefined {
+  const outline = visibleOutline(source, root);
   if (!outline?.blocks.length) return undefined;
   return { outline, layout: new Layout(outline, summaryOf(source.root)) };
 }

@@ -1,5 +1,5 @@
 import { setOf } from '../../tree/names.js';
-import { childNodes, type Element } from '../../tree/nodes.js';
+import { attributesOf, childNodes, type Element } from '../../tree/nodes.js';
 import { namesIn } from './words.js';
 
 /** The kinds of element that a box may be or lie in, each as a bit. */
@@ -55,6 +55,7 @@ const KINDS = new Map(
 
 /** The id of one of these is made from its text, so `related-functions` or `cookies` says nothing of its role. */
 const LINK_TARGETS = setOf('h1 h2 h3 h4 h5 h6 dt a span section');
+const TELLING_ATTRIBUTES = ['class', 'href', 'id', 'style', 'role', 'hidden', 'itemprop', 'data-testid'];
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 /** An `<aside>` that belongs to the text around it. */
 const NOTE = /note|callout|admonition|warning|caution|\btip\b/i;
@@ -65,26 +66,36 @@ const PANEL = /\btabs?\b|panel|accordion|collaps|answer|faq|toggle|expand/i;
 const CLUTTER = /edit-?section|headerlink|(?:jump|skip)-?link|sr-only|visually-?hidden|screen-?reader/i;
 const PERMALINK_SIGN = /^\s*(?:[¶#§\u200B]|🔗)\s*$/u;
 
+/** All that the page's author calls an element: its tag, classes, id and ARIA role. Many elements share one. */
+export interface Label {
+  readonly text: string;
+  /** Its number among the page's labels. */
+  readonly index: number;
+  /** The hashes of its words. */
+  readonly names: readonly number[];
+}
+
 /** What an element is for, by its tag and attributes. */
 export interface Role {
-  /** All that the page's author calls it: its tag, classes, id and ARIA role. */
-  readonly label: string;
-  /** The hashes of the words in the label. */
-  readonly names: readonly number[];
+  readonly label: Label;
   /** The bits of `Within` that it sets. */
   readonly kinds: number;
   /** Whether it is within a line but no part of it: an edit link, a permalink sign, a screen reader's cue. */
   readonly isClutter: boolean;
 }
 
-function roleOfLabel(tag: string, label: string): Role {
-  let kinds = tag === 'aside' && NOTE.test(label) ? Within.quote : (KINDS.get(tag) ?? 0);
+function roleOfLabel(tag: string, text: string, index: number): Role {
+  let kinds = tag === 'aside' && NOTE.test(text) ? Within.quote : (KINDS.get(tag) ?? 0);
   const isInline = tag === 'a' || tag === 'span';
-  if (SECTION.test(label)) kinds |= Within.section;
+  if (SECTION.test(text)) kinds |= Within.section;
   if (!isInline && tag !== 'body' && tag !== 'html') {
-    kinds |= (COMMENTS.test(label) ? Within.comments : 0) | (PANEL.test(label) ? Within.panel : 0);
+    kinds |= (COMMENTS.test(text) ? Within.comments : 0) | (PANEL.test(text) ? Within.panel : 0);
   }
-  return { label, names: namesIn(label), kinds, isClutter: isInline && CLUTTER.test(label) };
+  return { label: { text, index, names: namesIn(text) }, kinds, isClutter: isInline && CLUTTER.test(text) };
+}
+
+function joined(first: string, second: string): string {
+  return first === '' || second === '' ? first || second : `${first} ${second}`;
 }
 
 function isPermalink(link: Element): boolean {
@@ -94,29 +105,36 @@ function isPermalink(link: Element): boolean {
 
 /** Reads the roles of one page's elements, most of which share their labels. */
 export class Roles {
-  readonly #byLabel = new Map<string, Role>();
+  readonly labels: Label[] = [];
+  /** By tag, and by the rest of the label. */
+  readonly #known = new Map<string, Map<string, Role>>();
 
   of(element: Element): Role {
     const tag = element.name;
-    let [classes, id, others] = ['', '', ''];
-    let kinds = 0;
-    for (const { name, value } of element.attributes) {
-      if (name === 'class') classes = ` ${value}`;
-      else if (name === 'id') id = ` ${value}`;
-      else if (name === 'href' && tag === 'a') kinds |= Within.link | (value.startsWith('#') ? Within.jump : 0);
-      else if (name === 'hidden' || (name === 'style' && HIDING_STYLE.test(value))) kinds |= Within.hidden;
-      else if (name === 'role' || name === 'itemprop' || name === 'data-testid') {
-        others += ` ${value}`;
-        if (name === 'role') kinds |= KINDS.get(value) ?? 0;
-      }
-    }
-    if (id !== '' && (LINK_TARGETS.has(tag) || /^ (?:sect\d|section)$/.test(classes))) id = '';
-    const label = tag + classes + id + others;
-    let role = this.#byLabel.get(label);
-    if (role === undefined) this.#byLabel.set(label, (role = roleOfLabel(tag, label)));
+    const [classes = '', href, id = '', style, ariaRole = '', hidden, itemprop = '', testId = ''] = attributesOf(
+      element,
+      TELLING_ATTRIBUTES,
+    );
+    let kinds = ariaRole === '' ? 0 : (KINDS.get(ariaRole) ?? 0);
+    if (href !== undefined && tag === 'a') kinds |= Within.link | (href[0] === '#' ? Within.jump : 0);
+    if (hidden !== undefined || (style !== undefined && HIDING_STYLE.test(style))) kinds |= Within.hidden;
+    const isIdTelling = id !== '' && !LINK_TARGETS.has(tag) && !/^(?:sect\d|section)$/.test(classes);
+    const others = joined(joined(ariaRole, itemprop), testId);
+    const role = this.#ofLabel(tag, joined(joined(classes, isIdTelling ? id : ''), others));
     if (kinds === 0) return role;
     const isHiddenInLine = (kinds & Within.hidden) !== 0 && (tag === 'a' || tag === 'span');
     const isClutter = role.isClutter || isHiddenInLine || ((kinds & Within.jump) !== 0 && isPermalink(element));
-    return { label, names: role.names, kinds: kinds | role.kinds, isClutter };
+    return { label: role.label, kinds: kinds | role.kinds, isClutter };
+  }
+
+  #ofLabel(tag: string, rest: string): Role {
+    let roles = this.#known.get(tag);
+    if (roles === undefined) this.#known.set(tag, (roles = new Map()));
+    let role = roles.get(rest);
+    if (role === undefined) {
+      roles.set(rest, (role = roleOfLabel(tag, joined(tag, rest), this.labels.length)));
+      this.labels.push(role.label);
+    }
+    return role;
   }
 }

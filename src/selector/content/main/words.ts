@@ -38,8 +38,13 @@ function isLetter(code: number): boolean {
   return kindOf(code) === LOWER || kindOf(code) === UPPER;
 }
 
+export function isBlank(text: string): boolean {
+  for (let i = 0; i < text.length; i++) if (kindOf(text.charCodeAt(i)) !== SPACE) return false;
+  return true;
+}
+
 function asciiKindAt(text: string, at: number): number {
-  const code = at >= 0 && at < text.length ? text.charCodeAt(at) : 0;
+  const code = at < text.length ? text.charCodeAt(at) : 0;
   return code < 128 ? kindOf(code) : OTHER;
 }
 
@@ -59,9 +64,9 @@ export function namesIn(label: string): number[] {
   const names: number[] = [];
   let hash = 0;
   let length = 0;
-  for (let i = 0; i <= label.length && names.length < MOST_NAMES; i++) {
-    const kind = asciiKindAt(label, i);
-    const startsWord = kind === UPPER && (asciiKindAt(label, i - 1) === LOWER || asciiKindAt(label, i + 1) === LOWER);
+  for (let i = 0, before = OTHER, kind = OTHER; i <= label.length && names.length < MOST_NAMES; i++, before = kind) {
+    kind = asciiKindAt(label, i);
+    const startsWord = kind === UPPER && (before === LOWER || asciiKindAt(label, i + 1) === LOWER);
     const isInWord = kind === LOWER || kind === UPPER;
     if (!isInWord || startsWord) {
       if (length > 1 && !names.includes(hash)) names.push(hash);

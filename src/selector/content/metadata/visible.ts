@@ -61,7 +61,7 @@ export function nearHeadline(root: Node, headline: Element | undefined): Nearby[
       if (after.length >= FARTHEST || UNREAD.has(node.name) || htmlName(node) === 'head') return false;
       if (node === headline) list = after;
       if (holders.has(node) || node.name === 'html' || node.name === 'body') return true;
-      const label = `${roles.of(node).label} ${attributeOf(node, 'rel') ?? ''}`;
+      const label = `${roles.of(node).label.text} ${attributeOf(node, 'rel') ?? ''}`;
       if (ELSEWHERE.test(label)) return false;
       if (before.length > FARTHEST) before.splice(0, FARTHEST - BEFORE);
       list.push({ element: node, label, isClose: false });
