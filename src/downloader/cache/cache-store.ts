@@ -10,6 +10,7 @@ import { renameWhenFree } from '../../storage/durable-files.js';
 import type { Session } from './sessions.js';
 
 const FORMAT = 2;
+const LEAST_CHUNK = 16_384;
 const ENTRY_NAME = /^[\da-f]{30}$/;
 const PART_NAME = /^[\da-f]{30}\b.*\.part$/;
 
@@ -68,8 +69,10 @@ export class CacheStore {
     const part = `${path}.${randomUUID()}.part`;
     const content = await encode(entry, key, url);
     const write = async (): Promise<void> => {
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await writeFile(part, content, { mode: 0o600 });
+      await writeFile(part, content, { mode: 0o600 }).catch(async () => {
+        await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+        await writeFile(part, content, { mode: 0o600 });
+      });
       await renameWhenFree(part, path);
     };
     try {
@@ -147,7 +150,9 @@ async function encode({ response, ...about }: Entry, key: string, url: string): 
   };
   const { gzip } = await import('node:zlib');
   const bodies = rendering ? Buffer.concat([Buffer.from(body), ...captured.map((each) => each.body)]) : body;
-  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), await promisify(gzip)(bodies)]);
+  // The quickest level, into one chunk: each further chunk is another trip to the thread pool.
+  const options = { level: 1, chunkSize: Math.max(bodies.length >> 1, LEAST_CHUNK) };
+  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), await promisify(gzip)(bodies, options)]);
 }
 
 /** The entry in a file, or the number of its format if that is too new. Rejects if the file is damaged. */
@@ -160,7 +165,8 @@ async function decode(content: Buffer, key: string): Promise<Entry | number> {
   const rest = content.subarray(end + 1);
   const stored = head.rendering === undefined ? undefined : decrypt<StoredRendering>(head.rendering, key);
   const total = (stored?.responses ?? []).reduce((sum, each) => sum + each.bytes, bytes);
-  const bodies = format === 1 ? rest : await promisify(gunzip)(rest, { maxOutputLength: total + 1 });
+  const options = { maxOutputLength: total + 1, chunkSize: Math.max(total + 1, LEAST_CHUNK) };
+  const bodies = format === 1 ? rest : await promisify(gunzip)(rest, options);
   if (bodies.length !== total) throw new Error('the body is cut short');
   let offset = 0;
   const take = (length: number): Buffer => bodies.subarray(offset, (offset += length));
