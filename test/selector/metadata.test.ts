@@ -62,6 +62,15 @@ it.each([
   ['<title>Silk prices</title><h1>Welcome, friend</h1>', 'Silk prices'],
   ['<title>Loom</title><h1>Silk<a class=headerlink href=#silk>¶</a></h1>', 'Silk'],
   ['<title>丝绸的历史_新闻网</title>', '丝绸的历史'],
+  ['<title>Loom - All about weaving</title><h1>How silk is spun</h1>', 'How silk is spun'],
+  ['<title>Silk prices | Markets | Loom</title>', 'Silk prices'],
+  [
+    '<title>View topic - Where to buy raw silk | Loom</title><h1>Weavers</h1><h3>Where to buy raw silk</h3>',
+    'Where to buy raw silk',
+  ],
+  ['<title>Silk prices</title><h1><span>News</span> Silk prices</h1>', 'Silk prices'],
+  ['<title>Silk prices</title><h1>Silk prices this year</h1>', 'Silk prices this year'],
+  ['<title>Silk prices – Loom</title><h1>Silk prices – Loom</h1>', 'Silk prices'],
   ['<svg><title>Menu</title></svg>', null],
 ])('finds the title of %s', (markup, title) => {
   expect(read(markup).title).toBe(title);
