@@ -133,6 +133,22 @@ it('reads a page whose text is all in <noscript>, or all hidden until a script s
   expect(linesOf(`<body><div hidden>${paragraphs(5)}</div>`)).toHaveLength(5);
 });
 
+it('reads an article that is only in JSON-LD, as text or as markup', () => {
+  const shell = (articleBody, body = '<div id=app>Loading</div>') =>
+    `<script type="application/ld+json">${JSON.stringify({ '@type': 'NewsArticle', headline: 'The mill', articleBody })}</script>${body}`;
+  const lines = [`${STORY} 1 <b> 2.`, `${STORY} Two.`, `${STORY} Three.`];
+  expect(linesOf(shell(lines.join('\n\n')))).toEqual(['The mill', ...lines]);
+  expect(linesOf(shell(paragraphs(4)))).toHaveLength(5);
+  expect(linesOf(shell(lines.join('\n'), page(paragraphs(3)))).join()).not.toContain('Three');
+});
+
+it('keeps a table of contents that is most of its page, but not a menu', () => {
+  const chapters = Array.from({ length: 30 }, (_, i) => `Weaving, part ${i + 1}`);
+  const list = `<ul>${links(chapters)}</ul>`;
+  expect(linesOf(page(`<p>${STORY}</p><div class=toc>${list}</div>`))).toEqual(['The mill', STORY, ...chapters]);
+  expect(linesOf(page(`<p>${STORY}</p>`, `<nav>${list}</nav>`))).toEqual(['The mill', STORY]);
+});
+
 it('refuses a page that has too many nodes to judge, and still gives its metadata', () => {
   const html = new Html(`<title>Many</title>${'<p>a'.repeat(200_001)}`, 'http://a.test/');
   expect(() => html.mainContent()).toThrow(

@@ -9,6 +9,7 @@ const ITEMS = setOf('td th caption li dt dd');
 /** The markup of a document's text, as against the bare `<div>` and `<span>` of a site's frame. */
 const TEXT_KINDS =
   Within.paragraph | Within.heading | Within.code | Within.table | Within.item | Within.figure | Within.quote;
+const FRAME_KINDS = Within.navigation | Within.header | Within.footer | Within.aside | Within.comments;
 /** Text among kept paragraphs is dropped only below this chance. */
 const HOPELESS = 0.12;
 /** What is marked as the comments on an article is kept only at this chance, where the mark must be misread. */
@@ -97,6 +98,13 @@ function fillBodies(layout: Layout, units: Unit[], kept: Uint8Array): void {
   }
 }
 
+/** Keeps a list under the headline that is most of the page's text: the page is a table of contents or an index. */
+function addIndex({ size, headline }: Layout, units: Unit[], kept: Uint8Array): void {
+  const index = units.find((unit) => LISTS.has(unit.box.tag) && 2 * size.in(unit) > size.total);
+  if (index === undefined || headline < 0 || index.from <= headline || index.box.within & FRAME_KINDS) return;
+  kept.fill(1, index.from, index.to);
+}
+
 /** Drops what is hidden, unless the reader can unfold it or a script must be going to show it: there is little else. */
 function dropHidden({ blocks }: Layout, kept: Uint8Array): void {
   const isHidden = ({ box }: Block): boolean => (box.within & (Within.hidden | Within.panel)) === Within.hidden;
@@ -136,6 +144,7 @@ export function chooseBlocks(layout: Layout, chances: Float32Array): Uint8Array 
     if (chance >= least) kept.fill(1, from, to);
   }
   fillBodies(layout, units, kept);
+  addIndex(layout, units, kept);
   dropHidden(layout, kept);
   addHeadings(layout, chances, kept);
   dropLastHeading(layout, kept);

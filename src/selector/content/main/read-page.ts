@@ -1,9 +1,11 @@
+import { decodeHTMLStrict } from 'entities/decode';
+import { escapeText } from 'entities/escape';
 import { Source } from '../../source.js';
 import type { Node } from '../../tree/nodes.js';
 import { textContent } from '../../tree/text.js';
 import { findElements } from '../../tree/walk.js';
 import { Declared, titleTagOf } from '../metadata/declared.js';
-import { elementsNamed } from '../structured-data.js';
+import { elementsNamed, objectsIn, readJsonLd } from '../structured-data.js';
 import { Layout, type Summary } from './layout.js';
 import { type Outline, outlineOf } from './outline.js';
 import { TextMeasures, WordTable } from './words.js';
@@ -22,14 +24,32 @@ function sizeOf(outline: Outline | undefined): number {
   return outline?.blocks.reduce((sum, { size }) => sum + size, 0) ?? 0;
 }
 
-/** The outline of the page or, if its text is nearly all in `<noscript>`, of that. */
+function noscriptMarkup(root: Node): string {
+  return elementsNamed(root, 'noscript').map(textContent).join('');
+}
+
+/** The article that a page has in its JSON-LD. Some sites write its body as markup, and others as lines of text. */
+function declaredMarkup(root: Node): string {
+  const things = readJsonLd(root).flatMap((thing) => [thing, ...objectsIn(thing['@graph'])]);
+  const { articleBody, headline } = things.find((thing) => typeof thing.articleBody === 'string') ?? {};
+  if (typeof articleBody !== 'string') return '';
+  const plain = (text: string): string => escapeText(decodeHTMLStrict(text));
+  const body = /<\/p>|<br ?\/?>/i.test(articleBody) ? articleBody : `<p>${plain(articleBody).replace(/\n+/g, '<p>')}`;
+  return `<article>${typeof headline === 'string' ? `<h1>${plain(headline)}</h1>` : ''}${body}`;
+}
+
+/** The outline of the page or, if its text is nearly all in `<noscript>` or in JSON-LD, of that. */
 function visibleOutline(source: Source, root: Node): Outline | undefined {
   const outline = outlineOfDocument(root, source);
   const size = sizeOf(outline);
-  const fallback = size < SPARSE ? elementsNamed(source.root, 'noscript').map(textContent).join('') : '';
-  if (fallback.length < NOTICE) return outline;
-  const unscripted = outlineOfDocument(Source.ofFragment(fallback, source).copyOfRoot(), source);
-  return sizeOf(unscripted) > Math.max(NOTICE, 2 * size) ? unscripted : outline;
+  if (size >= SPARSE) return outline;
+  for (const markupOf of [noscriptMarkup, declaredMarkup]) {
+    const markup = markupOf(source.root);
+    if (markup.length < NOTICE) continue;
+    const other = outlineOfDocument(Source.ofFragment(markup, source).copyOfRoot(), source);
+    if (sizeOf(other) > Math.max(NOTICE, 2 * size)) return other;
+  }
+  return outline;
 }
 
 function wordsOf(text = ''): WordTable {
