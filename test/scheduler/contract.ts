@@ -65,26 +65,6 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
   });
 
   describe(`${name}: order`, () => {
-    it.each(['fifo', 'lifo'] as const)(
-      'spreads its threads over hosts of equal priority, in %s order',
-      async (order) => {
-        const [first, allOut] = [[] as number[], new AbortController()];
-        const sites = await Promise.all(
-          [0, 1, 2, 3].map((n) =>
-            serve(async ({ path }) => {
-              if (path === '/robots.txt') return 404;
-              if (first.length < 8 && first.push(n) === 8) allOut.abort();
-              await sleep(10_000, undefined, { signal: allOut.signal }).catch(() => {});
-              return 'page';
-            }),
-          ),
-        );
-        const urls = sites.flatMap(({ url }) => Array.from({ length: 8 }, (_, page) => `${url}/${page}`));
-        await crawler({ order }).spider.thread(8).startUrls(urls).run();
-        expect(first.sort((a, b) => a - b)).toEqual([0, 0, 1, 1, 2, 2, 3, 3]);
-      },
-    );
-
     it.each([
       [{ order: 'fifo' }, '011222233333333'],
       [{ order: 'lifo' }, '012332331233233'],

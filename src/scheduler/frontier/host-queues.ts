@@ -30,21 +30,6 @@ export function headOf({ queue, stored }: Host): Rank | undefined {
   return first && (!stored || compareRanks(first, stored) < 0) ? first : stored;
 }
 
-/**
- * Of hosts whose next requests are of equal priority, the less busy goes first. By arrival alone, one page's links would
- * all go to their host at once, each on a new connection, while other hosts sat idle.
- */
-function compareHosts(a: Host, b: Host): number {
-  const first = headOf(a) as Rank;
-  const second = headOf(b) as Rank;
-  return (
-    first.tier - second.tier ||
-    first.score - second.score ||
-    a.inFlight - b.inFlight ||
-    first.sequence - second.sequence
-  );
-}
-
 /** Whether the host's next request must wait, since a page two or more levels up may yet link to it. */
 function isHeldBack({ queue, openLevels }: Host, head: Rank): boolean {
   const first = queue.first();
@@ -56,7 +41,7 @@ function isHeldBack({ queue, openLevels }: Host, head: Rank): boolean {
 /** Queues requests by host, and knows which host should be asked next and when. Nothing here sleeps. */
 export class HostQueues {
   readonly #hosts = new Map<string, Host>();
-  readonly #ready = new Heap<Host>(compareHosts);
+  readonly #ready = new Heap<Host>((a, b) => compareRanks(headOf(a) as Rank, headOf(b) as Rank));
   readonly #resting = new Heap<Host>((a, b) => a.nextAt - b.nextAt);
   readonly #delayed = new Heap<Entry>((a, b) => a.due - b.due);
   readonly #paces = new LRUCache<string, Pace>({ maxSize: MAX_PACED_HOSTS, sizeCalculation: () => 1 });

@@ -144,12 +144,6 @@ local function releaseSlot(lease, sentAgo)
   end
 end
 
--- Of hosts of equal priority, the less busy goes first. Its load shares the top byte of the sequence with the sign.
-local function withLoad(rank, inFlight)
-  local sign = rank:byte(10) >= 0x80 and 1 or 0
-  return rank:sub(1, 9) .. string.char(math.max(0, math.min(inFlight, 127)) * 2 + sign) .. rank:sub(11)
-end
-
 -- Files each host that has changed: as resting, as ready, as busy or held back, or as gone.
 local function settleHosts()
   writeArrivals()
@@ -160,7 +154,7 @@ local function settleHosts()
     elseif host.inFlight < slotsOf(name) and not setAside[name] then
       local head = headsOf(name, '1')[1]
       if head and not isHeldBack(host, head:sub(-KEY_BYTES)) then
-        filed = withLoad(head:sub(#name + 2, #name + 1 + RANK_BYTES), host.inFlight) .. name
+        filed = head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
       end
     end
     if filed ~= host.filed then
