@@ -38,14 +38,6 @@ export interface RequestData {
   saveTo?: string;
   /** Set by `keepDepth()` and `resetDepth()`. */
   depthRule?: 'keep' | 'reset';
-  /** Statuses that reach the processor besides the Site's. */
-  alsoAccept?: number[];
-  /** Marks a request, such as a sitemap's, that is fetched only for its links. It counts as skipped for this reason. */
-  linksOnly?: string;
-  /** The answer may have this many bytes, even if the Site's limit on a page is lower. */
-  roomFor?: number;
-  /** The origin whose robots.txt names this sitemap. Wherever it is hosted, it counts as a page of that site. */
-  listsFor?: string;
   /** The page that linked here. A start request has none. */
   referrer?: string;
   /** Whether the start request that led here was on a private address. Unset until that request is answered. */

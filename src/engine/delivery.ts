@@ -14,6 +14,7 @@ import { type EndedRequest, failedRequest } from './ended-request.js';
 import type { Processed } from './result.js';
 import { finalError } from './retries.js';
 import type { ShapeCounters } from './shape-counters.js';
+import { listingOf } from '../core/web/listing.js';
 
 export interface DeliveryParts {
   scheduler: AcknowledgingScheduler;
@@ -41,7 +42,7 @@ export async function deliver(
   const url = request.address.href;
   const links = followLinks ? processed.links : [];
   const linkDepth = links.reduce((deepest, link) => Math.max(deepest, link.getDepth() ?? 0), 0);
-  const { linksOnly } = request.data;
+  const { linksOnly } = listingOf(request);
   if (followLinks && skippedLinks.length > 0) {
     for (const [, reason] of skippedLinks) counters.countSkip(reason);
     parts.shapes.countLinks(request, skippedLinks);
@@ -88,7 +89,8 @@ export function passOnGuard(parent: Request, child: Request): void {
 function pushLinks(parent: Request, links: readonly Request[], parts: DeliveryParts): Promise<unknown> | undefined {
   const { scheduler, scope, counters, task } = parts;
   const { href } = parent.address;
-  const { origin } = (parent.data.listsFor && parseAddress(parent.data.listsFor)) || parent.address;
+  const { listsFor } = listingOf(parent);
+  const { origin } = (listsFor && parseAddress(listsFor)) || parent.address;
   const pushes: MaybePromise<unknown>[] = [];
   for (const link of links) {
     const refusal = scope.refusal(origin, link.address, link.data);

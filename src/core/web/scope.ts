@@ -2,6 +2,7 @@ import { type Address, MAX_URL_LENGTH, type Origin, parseAddress } from './addre
 import { UsageError } from '../errors.js';
 import type { RequestData } from '../request-data.js';
 import type { Site, SiteSettings } from '../site.js';
+import { listingOf } from './listing.js';
 
 /** Whether a header, by its lower-case name, is harmless enough to go to every host. */
 export function isPublicHeader(name: string): boolean {
@@ -51,7 +52,8 @@ export class Scope {
   }
 
   /** Why a link or redirect from a page on `from` may not be followed; undefined if it may. */
-  refusal(from: Origin, to: Address, { listsFor }: RequestData): 'offsite' | 'url-too-long' | undefined {
+  refusal(from: Origin, to: Address, data: RequestData): 'offsite' | 'url-too-long' | undefined {
+    const { listsFor } = listingOf({ data });
     if (!this.#allows(from, to.origin) && !(listsFor && this.#settings.stayOnSite)) return 'offsite';
     return to.href.length > MAX_URL_LENGTH ? 'url-too-long' : undefined;
   }

@@ -12,6 +12,7 @@ import { codingsOf, decode, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import type { Pool } from './pool.js';
+import { listingOf } from '../../core/web/listing.js';
 
 /** A compressed body up to this size is decoded in one call, which is much quicker than a stream. */
 const SMALL_BODY = 2 ** 20;
@@ -107,7 +108,7 @@ class Exchange implements ResponseHandler {
     this.#codings = this.http.decompress ? codingsOf(headers['content-encoding']) : undefined;
     this.#toFile = request.data.saveTo !== undefined && isAccepted(status, request, site.settings);
     const allowed = this.#toFile ? site.settings.maxFileSize : site.settings.maxPageSize;
-    this.#limit = firstBytes ?? Math.min(Math.max(allowed, request.data.roomFor ?? 0), maxContentLength);
+    this.#limit = firstBytes ?? Math.min(Math.max(allowed, listingOf(request).roomFor ?? 0), maxContentLength);
     if (!isPartial && Number(headers['content-length']) > this.#limit) throw this.#tooLarge();
     if (isPartial || this.#toFile) this.#startStream();
   }

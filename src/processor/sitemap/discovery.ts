@@ -4,6 +4,7 @@ import { Request } from '../../core/request.js';
 import { parseAddress } from '../../core/web/address.js';
 import { MAX_BYTES } from './limits.js';
 import { sitemapsIn } from './listing.js';
+import { listingOf } from '../../core/web/listing.js';
 
 /** The extra that marks a request on the way to the listed pages. It is all the state there is, so a crawl resumes. */
 export const STEP = 'silkline.sitemap';
@@ -39,10 +40,11 @@ const ABSENT = [400, 401, 403, 404, 410];
 /** The request for a step. It may lead to any host, and what it lists counts as linked from the origin `listsFor`. */
 export function requestFor(url: string, step: SitemapStep, listsFor?: string): Request {
   const request = new Request(url).setBinaryContent(true).putExtra(STEP, step);
-  request.data.linksOnly = 'sitemap';
-  if (listsFor) request.data.listsFor = listsFor;
-  if (step.kind !== 'robots') request.data.roomFor = MAX_BYTES;
-  if (step.kind !== 'sitemap') request.data.alsoAccept = step.kind === 'home' ? [...ABSENT, 405, 500, 501] : ABSENT;
+  listingOf(request).linksOnly = 'sitemap';
+  if (listsFor) listingOf(request).listsFor = listsFor;
+  if (step.kind !== 'robots') listingOf(request).roomFor = MAX_BYTES;
+  if (step.kind !== 'sitemap')
+    listingOf(request).alsoAccept = step.kind === 'home' ? [...ABSENT, 405, 500, 501] : ABSENT;
   // A HEAD is another request than the page's own GET, which a sitemap may yet list.
   return step.kind === 'home' ? request.setMethod('HEAD') : request;
 }

@@ -20,6 +20,7 @@ import {
 import { MAX_INDEX_NESTING, pastLimit } from './limits.js';
 import { readListing } from './listing.js';
 import type { Listing } from './xml-listing.js';
+import { listingOf } from '../../core/web/listing.js';
 
 /** The extra that marks a page which a sitemap lists. Such a page is a start page, though it has a referrer. */
 export const LISTED = 'silkline.listed';
@@ -108,6 +109,10 @@ function sitemapsInIndex(page: Page, entries: Listing['entries'], { indexes = 0 
   // What robots.txt says of an index holds for the sitemaps beside it, and for no third host.
   return entries.map(({ url }) => {
     const isBeside = parseAddress(url)?.origin.site === address.origin.site;
-    return requestFor(url, { kind: 'sitemap', indexes: indexes + 1 }, isBeside ? data.listsFor : undefined);
+    return requestFor(
+      url,
+      { kind: 'sitemap', indexes: indexes + 1 },
+      isBeside ? listingOf({ data }).listsFor : undefined,
+    );
   });
 }

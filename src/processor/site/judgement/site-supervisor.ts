@@ -8,6 +8,7 @@ import { hasCredentials, isLogoutUrl } from '../../../core/web/logout.js';
 import { ALL_PAGES, IGNORED_MARKS, LOGIN, SEEK_NOFOLLOW } from './extras.js';
 import { isStart, type Mark, MARKS } from './marks.js';
 import { ShapeJudge } from './shape-judge.js';
+import { listingOf } from '../../../core/web/listing.js';
 
 /** How old a worker's view of what the others have learned may be, when it decides on a shape in doubt. */
 const MOST_STALE = 200;
@@ -50,7 +51,8 @@ export class SiteSupervisor implements Supervisor {
   }
 
   admit(request: Request): Promise<void> | undefined {
-    const { referrer, linksOnly } = request.data;
+    const { referrer } = request.data;
+    const { linksOnly } = listingOf(request);
     const { href } = request.address;
     this.#hasLogin ||=
       this.#task.carriesLogin || (referrer === undefined && hasCredentials(this.#task.getSite(), request));
@@ -69,7 +71,7 @@ export class SiteSupervisor implements Supervisor {
   }
 
   finish(request: Request, outcome: PageOutcome | undefined): void {
-    if (request.data.linksOnly) return;
+    if (listingOf(request).linksOnly) return;
     this.#judge?.finish(request, outcome);
     if (request.data.referrer !== undefined || this.#ignoredMarks.size >= MOST_IGNORED_MARKS) return;
     for (const mark of outcome?.processed?.links
