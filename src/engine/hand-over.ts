@@ -1,5 +1,5 @@
 import { Page } from '../core/page.js';
-import type { Processing } from './process-page.js';
+import type { Processing } from './visit/process-page.js';
 
 /** A larger body has its buffer to itself. A smaller one may be a view of Node's pool, or of a read from a socket. */
 const LARGEST_SHARED = 65_536;

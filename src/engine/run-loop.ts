@@ -7,7 +7,7 @@ import type { Request } from '../core/request.js';
 import { requestOf, type Start } from './start.js';
 import { FEWEST_THREADS_TO_RUN_AHEAD } from '../core/scheduling.js';
 import type { CloseReason } from '../core/stats.js';
-import { Visit, type VisitParts } from './visit.js';
+import { Visit, type VisitParts } from './visit/visit.js';
 import { Watchdog } from './watchdog.js';
 
 /** Start requests are pushed this many at a time, so that a long list doesn't starve timers and signals. */

@@ -2,7 +2,7 @@ import { now } from '../base/clock.js';
 import { maskSecrets } from '../base/secrets.js';
 import { FatalError } from '../core/errors.js';
 import type { Task } from '../core/task.js';
-import type { Visit } from './visit.js';
+import type { Visit } from './visit/visit.js';
 
 export const WARN_AFTER = 20_000;
 /** How long a crawl that is stopping waits for the user's code. */

@@ -15,7 +15,7 @@ import { startUrlsOf } from './start-urls.js';
 const DEFAULT_THREADS = 8;
 
 /** Where a spider comes from, in a form that a worker thread can load again. */
-export interface Recipe {
+export interface SpiderModule {
   module: string;
   args: unknown[];
   /** The patterns that narrow the pages of `--sitemap`. */
@@ -26,19 +26,19 @@ export interface Recipe {
 }
 
 /** Loads a spider and applies the flags to it. Every mistake is found here: nothing is fetched, and no file is written. */
-export async function buildSpider(recipe: Recipe, given: string[], flags: CrawlFlags): Promise<Spider> {
-  const urls = await startUrlsOf(given, flags.urls ?? []);
+export async function buildSpider(given: SpiderModule, startUrls: string[], flags: CrawlFlags): Promise<Spider> {
+  const urls = await startUrlsOf(startUrls, flags.urls ?? []);
   const { module, args } = flags.sitemap
     ? {
         module: ownFile('dist/cli/with-sitemaps.js').href,
-        args: [recipe.module, recipe.args, { follow: recipe.follow, deny: recipe.deny }],
+        args: [given.module, given.args, { follow: given.follow, deny: given.deny }],
       }
-    : recipe;
+    : given;
   const source = await loadSource(module, args);
   const spider = spiderOf(source);
   if (source.kind !== 'Spider') spider.thread(DEFAULT_THREADS);
   if (flags.workers !== undefined) spider.setWorkers({ count: flags.workers, module, args });
-  else if (recipe.spareWorkers > 0) spider.setWorkers({ count: recipe.spareWorkers, module, args, whenBusy: true });
+  else if (given.spareWorkers > 0) spider.setWorkers({ count: given.spareWorkers, module, args, whenBusy: true });
   applyRunFlags(spider, flags);
   await applyFetchFlags(spider, flags);
   await applySchedulerFlags(spider, flags);

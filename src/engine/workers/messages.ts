@@ -1,5 +1,5 @@
 import { BlockedError, PageError, RetryLaterError, type RetryLaterOptions } from '../../core/errors.js';
-import type { Processed, Result } from '../result.js';
+import type { Processed, Result } from '../visit/result.js';
 import { packFields, unpackFields } from './item-values.js';
 import type { PageInit } from '../../core/page.js';
 import { checkStorable, type RequestData } from '../../core/request-data.js';

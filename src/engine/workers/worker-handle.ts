@@ -1,7 +1,7 @@
 import { type ResourceLimits, Worker } from 'node:worker_threads';
 import type { Page } from '../../core/page.js';
 import { checkStorable } from '../../core/request-data.js';
-import { type Result, resultOfThrow } from '../result.js';
+import { type Result, resultOfThrow } from '../visit/result.js';
 import { isHandedOver } from '../hand-over.js';
 import { ownFile } from '../../base/own-package.js';
 import { Request } from '../../core/request.js';

@@ -1,8 +1,8 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { type Result, resultOfThrow } from '../result.js';
+import { type Result, resultOfThrow } from '../visit/result.js';
 import { Page } from '../../core/page.js';
 import { Request } from '../../core/request.js';
-import { processPage } from '../process-page.js';
+import { processPage } from '../visit/process-page.js';
 import { loadSpider } from '../../loader/load-spider.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
 import {

@@ -1,7 +1,7 @@
-import { failureIn, type PageError, SkipError } from '../core/errors.js';
-import type { SkippedLink } from '../core/page.js';
-import type { Request } from '../core/request.js';
-import type { ResultItems } from '../core/result-items.js';
+import { failureIn, type PageError, SkipError } from '../../core/errors.js';
+import type { SkippedLink } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
+import type { ResultItems } from '../../core/result-items.js';
 
 /** What a processor took from a page. */
 export interface Processed {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Next } from '../core/contracts.js';
-import { PageError } from '../core/errors.js';
-import type { Page } from '../core/page.js';
-import type { Request } from '../core/request.js';
-import type { Task } from '../core/task.js';
-import { showUrl } from '../core/web/address.js';
-import { gapLeft } from '../core/web/backoff.js';
-import { followRedirect, locationOf } from '../core/web/redirects.js';
+import type { Next } from '../../core/contracts.js';
+import { PageError } from '../../core/errors.js';
+import type { Page } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
+import type { Task } from '../../core/task.js';
+import { showUrl } from '../../core/web/address.js';
+import { gapLeft } from '../../core/web/backoff.js';
+import { followRedirect, locationOf } from '../../core/web/redirects.js';
 
 /** `task.fetch`: sends a request and each of its hops at once, past the queue. */
 export async function fetchAside(given: Request, task: Task, send: Next): Promise<Page> {

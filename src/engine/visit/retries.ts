@@ -1,12 +1,12 @@
 import { STATUS_CODES } from 'node:http';
-import { PageError, RetryLaterError } from '../core/errors.js';
-import type { Page } from '../core/page.js';
-import { restarted } from '../core/request-data.js';
-import { Request } from '../core/request.js';
-import type { Site } from '../core/site.js';
-import { type Address, parseAddress, showUrl } from '../core/web/address.js';
-import { retryDelay } from '../core/web/backoff.js';
-import { nextHop } from '../core/web/redirects.js';
+import { PageError, RetryLaterError } from '../../core/errors.js';
+import type { Page } from '../../core/page.js';
+import { restarted } from '../../core/request-data.js';
+import { Request } from '../../core/request.js';
+import type { Site } from '../../core/site.js';
+import { type Address, parseAddress, showUrl } from '../../core/web/address.js';
+import { retryDelay } from '../../core/web/backoff.js';
+import { nextHop } from '../../core/web/redirects.js';
 
 /** With these a server says that it has not acted on the request. */
 const NOT_ACTED_ON = new Set([408, 425, 429, 503]);

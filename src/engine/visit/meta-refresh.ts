@@ -1,6 +1,6 @@
-import { routeIn, withoutFragment } from '../base/plain-url.js';
-import { parseAddress } from '../core/web/address.js';
-import type { Page } from '../core/page.js';
+import { routeIn, withoutFragment } from '../../base/plain-url.js';
+import { parseAddress } from '../../core/web/address.js';
+import type { Page } from '../../core/page.js';
 
 /** A page that refreshes later than this is meant to be read first, so it is no redirect. */
 const MAX_DELAY_SECONDS = 10;

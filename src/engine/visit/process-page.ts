@@ -1,7 +1,7 @@
-import { isPromise, type PageProcessor } from '../core/contracts.js';
-import { failureIn } from '../core/errors.js';
-import type { Page } from '../core/page.js';
-import type { Request } from '../core/request.js';
+import { isPromise, type PageProcessor } from '../../core/contracts.js';
+import { failureIn } from '../../core/errors.js';
+import type { Page } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
 import { metaRefreshOf } from './meta-refresh.js';
 import { type Result, resultOfThrow } from './result.js';
 

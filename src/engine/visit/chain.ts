@@ -1,9 +1,9 @@
-import { having } from '../core/checks.js';
-import type { Downloader, MaybePromise, Middleware } from '../core/contracts.js';
-import { BlockedError, failureIn, FatalError, PageError, RetryLaterError, SkipError } from '../core/errors.js';
-import { Page } from '../core/page.js';
-import type { Request } from '../core/request.js';
-import type { Task } from '../core/task.js';
+import { having } from '../../core/checks.js';
+import type { Downloader, MaybePromise, Middleware } from '../../core/contracts.js';
+import { BlockedError, failureIn, FatalError, PageError, RetryLaterError, SkipError } from '../../core/errors.js';
+import { Page } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
+import type { Task } from '../../core/task.js';
 import type { HostPaces } from './host-paces.js';
 import { fetchAside } from './side-requests.js';
 

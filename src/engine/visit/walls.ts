@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { now } from '../base/clock.js';
-import type { Checkpoint } from '../core/contracts.js';
-import { FatalError } from '../core/errors.js';
-import { Page } from '../core/page.js';
-import { type RequestData, restarted } from '../core/request-data.js';
-import { Request } from '../core/request.js';
-import type { AcknowledgingScheduler } from '../core/scheduling.js';
-import type { Task } from '../core/task.js';
-import { type Address, parseAddress, showUrl } from '../core/web/address.js';
-import type { Scope } from '../core/web/scope.js';
+import { now } from '../../base/clock.js';
+import type { Checkpoint } from '../../core/contracts.js';
+import { FatalError } from '../../core/errors.js';
+import { Page } from '../../core/page.js';
+import { type RequestData, restarted } from '../../core/request-data.js';
+import { Request } from '../../core/request.js';
+import type { AcknowledgingScheduler } from '../../core/scheduling.js';
+import type { Task } from '../../core/task.js';
+import { type Address, parseAddress, showUrl } from '../../core/web/address.js';
+import type { Scope } from '../../core/web/scope.js';
 import { Attempt, type Chain } from './chain.js';
-import type { Committer } from './commit/committer.js';
+import type { Committer } from '../commit/committer.js';
 import { fetchAside } from './side-requests.js';
 
 /** The checkpoint that keeps the page which was delivered last, so that a resumed crawl has one to ask for again. */

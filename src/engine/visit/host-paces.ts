@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Pace } from '../core/scheduling.js';
+import type { Pace } from '../../core/scheduling.js';
 
 /** Paces are kept for this many hosts; the one that was used least recently is forgotten. */
 const MAX_HOSTS = 20_000;

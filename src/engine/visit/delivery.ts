@@ -1,20 +1,20 @@
-import { isPromise, type MaybePromise } from '../core/contracts.js';
-import { failureIn, FatalError } from '../core/errors.js';
-import type { Page } from '../core/page.js';
-import type { Request } from '../core/request.js';
-import type { AcknowledgingScheduler } from '../core/scheduling.js';
-import type { Task } from '../core/task.js';
-import { parseAddress } from '../core/web/address.js';
-import type { Scope } from '../core/web/scope.js';
-import { NotTakenError } from './commit/item-channel.js';
-import { OutageError } from './commit/outage.js';
-import type { Outputs } from './commit/outputs.js';
-import type { CounterBuffer } from './counters.js';
-import { type EndedRequest, failedRequest } from './ended-request.js';
+import { isPromise, type MaybePromise } from '../../core/contracts.js';
+import { failureIn, FatalError } from '../../core/errors.js';
+import type { Page } from '../../core/page.js';
+import type { Request } from '../../core/request.js';
+import type { AcknowledgingScheduler } from '../../core/scheduling.js';
+import type { Task } from '../../core/task.js';
+import { parseAddress } from '../../core/web/address.js';
+import type { Scope } from '../../core/web/scope.js';
+import { NotTakenError } from '../commit/item-channel.js';
+import { OutageError } from '../commit/outage.js';
+import type { Outputs } from '../commit/outputs.js';
+import type { CounterBuffer } from '../counters.js';
+import { type EndedRequest, failedRequest } from '../ended-request.js';
 import type { Processed } from './result.js';
 import { finalError } from './retries.js';
-import type { ShapeCounters } from './shape-counters.js';
-import { listingOf } from '../core/web/listing.js';
+import type { ShapeCounters } from '../shape-counters.js';
+import { listingOf } from '../../core/web/listing.js';
 
 export interface DeliveryParts {
   scheduler: AcknowledgingScheduler;
