@@ -15,7 +15,7 @@ async function visit(url) {
   const response = await axios.get(url, { responseType: 'text', validateStatus: null });
   if (response.status !== 200) return;
   const $ = cheerio.load(response.data);
-  const text = (selector) => $(selector).first().clone().find('script, style, noscript').remove().end().text();
+  const text = (selector) => $(selector).first().clone().find('script, style, noscript, iframe').remove().end().text();
   rows.write(
     `${JSON.stringify({ url, title: text('title:not(svg title)'), heading: text('h1, h2'), lead: text('p') })}\n`,
   );

@@ -17,14 +17,12 @@ import type { Bench } from '../main.js';
 /** Parsers differ on a few pages, and over the scripts within an element's text. Silkline is allowed none. */
 const PEERS_MAY_BE_WRONG = 0.02;
 
-/** Silkline beside the other crawlers. Those that take minutes run once. */
+/** Silkline beside the other crawlers. The slow ones run once. */
 export async function peers({ sites, rounds, extraPeers, quick, only, hasWeb, chart }: Bench): Promise<void> {
   const fast: Record<string, Crawler> = {
-    'plain loop': plainLoop,
-    'Silkline library, one thread': library(),
-    'Silkline CLI, one thread': cli('--workers', '0'),
-    'Silkline library, every core': library({ workers: { count: 1, whenBusy: true } }),
-    'Silkline CLI, every core': cli(),
+    'Silkline, library': library(),
+    'Silkline, crawl --workers 0': cli('--workers', '0'),
+    'Silkline, crawl': cli(),
   };
   const slow = quick ? {} : { Crawlee: crawlee(), Scrapy: scrapy() };
   const panels: Parameters<typeof chartOf>[0] = {};
@@ -43,7 +41,11 @@ export async function peers({ sites, rounds, extraPeers, quick, only, hasWeb, ch
     };
     const runsOf = (crawlers: Record<string, Crawler | undefined>): Record<string, ReturnType<typeof runOf>> =>
       Object.fromEntries(Object.entries(crawlers).map(([name, crawler]) => [name, runOf(name, crawler)]));
-    const results = { ...(await race(rounds, runsOf({ ...fast, ...extraPeers }))), ...(await race(1, runsOf(slow))) };
+    const results: Record<string, CheckedRun> = {
+      'plain loop': await checkedRun(plainLoop, url),
+      ...(await race(rounds, runsOf({ ...fast, ...extraPeers }))),
+      ...(await race(1, runsOf(slow))),
+    };
     panels[site] = Object.entries(results).map(([name, { pages, seconds }]) => [name, pages / seconds]);
     const yardsticks = ['plain loop', ...Object.keys(extraPeers)].filter((name) => name in results);
     printTable(
