@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeNewsSite } from './news-site.js';
 import { writeWebSite } from './web-site.js';
@@ -64,12 +64,17 @@ export function build(name: string, write: (root: string) => void): string {
   return root;
 }
 
-/** Both manuals, mounted three times. */
+/** Both manuals, three times. Each title has its copy's number, or `silkline crawl` would pass over the copies. */
 function writeManuals(root: string): void {
   const mounts = [1, 2, 3].flatMap((copy) =>
     Object.entries(MANUALS).map(([name, path]) => {
       if (!existsSync(path)) throw new Error('install python3.11-doc and postgresql-doc-15');
-      symlinkSync(path, join(root, `${name}${copy}`));
+      for (const file of readdirSync(path, { recursive: true, encoding: 'utf8' })) {
+        if (!file.endsWith('.html')) continue;
+        const target = join(root, `${name}${copy}`, file);
+        mkdirSync(dirname(target), { recursive: true });
+        writeFileSync(target, readFileSync(join(path, file), 'utf8').replace('</title>', ` ${copy}</title>`));
+      }
       return `<a href="/${name}${copy}/index.html">${name}</a>`;
     }),
   );
@@ -101,7 +106,7 @@ export async function serveSites(named: readonly string[] = [], webFolder?: stri
   const web = webFolder
     ? build(`web${resolve(webFolder).replace(/\W/g, '-')}`, (root) => writeWebSite(root, webFolder))
     : join(WORK, 'web');
-  const manuals = build('manuals', writeManuals);
+  const manuals = build('numbered-manuals', writeManuals);
   const tree = build('tree', (root) => writeTree(root, 32_767));
   // It takes a gigabyte of disk.
   if (named.includes('long-tree')) build('long-tree', (root) => writeTree(root, 262_143));
