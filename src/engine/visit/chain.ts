@@ -60,10 +60,7 @@ export class Chain {
   constructor(private readonly parts: ChainParts) {
     const { gates, identity, custom } = parts.middleware;
     const layersOf = (list: readonly Middleware[]): Layer[] =>
-      list.map((middleware) => ({
-        middleware: having(middleware, 'a middleware', 'intercept'),
-        task: parts.task.fork(),
-      }));
+      list.map((middleware) => ({ middleware, task: parts.task.fork() }));
     const always = layersOf(identity);
     this.#layers = [...layersOf(gates), ...always, ...layersOf(custom)];
     for (const [position, { task }] of this.#layers.entries()) {

@@ -70,8 +70,8 @@ export class LoginMiddleware implements Middleware {
     const { session, lock, doubted } = login;
     if (request.transfer?.isSide) return next(request);
     if (request.transfer) request.transfer.account = this.#account;
-    if (session.logins === 0 && !session.isOffline) {
-      await lock.alone(async () => (session.logins === 0 && !session.isOffline ? session.logIn() : undefined));
+    if (session.needsFirstLogin) {
+      await lock.alone(async () => (session.needsFirstLogin ? session.logIn() : undefined));
       if (!session.isOffline && task.getSite().getSleepTime() > 0) throw again();
     }
     if (session.isOffline || !session.covers(request.address.origin)) return next(request);

@@ -15,8 +15,8 @@ const MOST_UNANSWERED = 3;
 
 /** One crawl's session with a site: how it is begun, and how its end is told. */
 export class Session {
-  /** How many logins there have been. */
-  logins = 0;
+  /** True until the first login has been made, or has proved needless. */
+  needsFirstLogin = true;
   /** Set if the cache is offline, so that there is no site to log in to. */
   isOffline = false;
   #failure: FatalError | undefined;
@@ -48,12 +48,12 @@ export class Session {
     if (this.#failure) throw this.#failure;
     try {
       await this.#logIn();
-      this.logins++;
     } catch (error) {
       if (error instanceof FatalError) this.#failure = error;
       if (!(error instanceof PageError && error.code === 'NOT_CACHED')) throw error;
       this.isOffline = true;
     }
+    this.needsFirstLogin = false;
   }
 
   /** Whether an answer may have been given to a visitor who is not logged in. */
@@ -95,7 +95,7 @@ export class Session {
     // A resumed crawl, or another worker, may have a session already, and some sites then show no form.
     const wasLoggedIn =
       !form.isOn(loginPage) &&
-      (this.isLoggedIn ? loginPage.getRedirects().length > 0 || links.length > 0 : links.length > 0) &&
+      (links.length > 0 || (this.isLoggedIn !== undefined && loginPage.getRedirects().length > 0)) &&
       ((await this.isLoggedIn?.(loginPage)) ?? true);
     const landing = wasLoggedIn ? loginPage : await this.#submit(form.filledIn(loginPage));
     const found = logoutLinksOf(landing);
@@ -144,8 +144,7 @@ export class Session {
       if (!(await this.isLoggedIn(landing))) throw refusal('the page after it fails isLoggedIn or --logged-in');
     } else if (logoutLinks.length === 0) {
       if (this.form.isOn(landing)) throw refusal('the form came back');
-      if (status >= 400 && (status !== 404 || !isRepeatable(landing, 404)))
-        throw refusal(`the server answered ${status}`);
+      if (status >= 400 && !isRepeatable(landing, 404)) throw refusal(`the server answered ${status}`);
     }
   }
 
