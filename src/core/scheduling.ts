@@ -129,6 +129,8 @@ export interface AcknowledgingScheduler extends Scheduler {
   delayHost(host: string, pace: Pace): void;
   /** The request's links are all pushed, or it has ended with none. It may be called twice. */
   linksPushed?(request: Request): void;
+  /** The request has ended, and only waits for its commit. */
+  visited?(request: Request): void;
   /**
    * Temporary redirects have led the request to `target`. Returns how many requests they have led there, or 0 if this
    * one was noted before. From the second on, all are listed, and a retry of failed requests queues them again.

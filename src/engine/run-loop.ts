@@ -92,20 +92,21 @@ export class RunLoop {
     const visit = new Visit(request, parts);
     this.#visits.add(visit);
     this.sawWork = true;
-    void visit.run().then(
-      (ended) => {
+    void visit
+      .run()
+      .then((ended) => {
         if (ended && !visit.isAbandoned) {
           if (visit.stage !== 'pipeline') parts.onLinksPushed(request);
           if (ended.delivery) parts.walls.noteDelivered(request);
+          parts.scheduler.visited?.(request);
           parts.committer.add(ended);
         }
         this.#end(visit);
-      },
-      (error: unknown) => {
+      })
+      .catch((error: unknown) => {
         if (!visit.isAbandoned) this.halt(error);
         this.#end(visit);
-      },
-    );
+      });
   }
 
   #end(visit: Visit): void {

@@ -18,7 +18,11 @@ const pathsIn = (dir: string) =>
     .sort();
 
 describe('a file cache whose process dies', () => {
-  it.each(['processor', 'pipeline'])('finds the page that kills it in the %s, and fails it alone', async (diesIn) => {
+  it.each([
+    ['processor', 5],
+    ['pipeline', 5],
+    ['flush', 11],
+  ])('finds the page that kills it in the %s, and fails it alone', async (diesIn, expected) => {
     const site = await serve(({ path }) =>
       pageOf(path, path === '/' ? [...PATHS.slice(0, 6), '/poison', ...PATHS] : []),
     );
@@ -28,7 +32,7 @@ describe('a file cache whose process dies', () => {
     while ((result = await start(dir, { url: site.url, diesIn }).ended).code === null)
       expect(++deaths).toBeLessThan(12);
 
-    expect(deaths).toBe(5);
+    expect(deaths).toBe(expected);
     const failures = [{ url: `${site.url}/poison`, code: 'WORKER_DIED', depth: 2, referrer: `${site.url}/` }];
     expect(JSON.parse(result.stdout)).toMatchObject({ pages: 13, failed: 1, left: 0, failures });
     expect(pathsIn(dir)).toEqual(['/', ...PATHS].sort());
@@ -54,6 +58,14 @@ describe('a file cache whose process dies', () => {
       await ended;
     }
     isStuck = false;
+    expect(JSON.parse((await start(dir, { url: site.url }).ended).stdout)).toMatchObject({ pages: 13, failed: 0 });
+  });
+
+  it('blames no page for eight kills in a row that each come before the first commit', async () => {
+    const site = await serve(({ path }) => pageOf(path, path === '/' ? PATHS : []));
+    const dir = tempDir();
+    for (let kills = 0; kills < 8; kills++)
+      expect((await start(dir, { url: site.url, isKilledAtCommit: true }).ended).code).toBeNull();
     expect(JSON.parse((await start(dir, { url: site.url }).ended).stdout)).toMatchObject({ pages: 13, failed: 0 });
   });
 

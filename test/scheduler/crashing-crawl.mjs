@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import { FileCacheQueueScheduler, JsonLinesPipeline, Request, Spider, Task } from 'silkline';
 
-const { url, diesIn, claims } = JSON.parse(process.argv[2]);
+const { url, diesIn, isKilledAtCommit, claims } = JSON.parse(process.argv[2]);
 const scheduler = new FileCacheQueueScheduler('state');
 const die = () => process.kill(process.pid, 'SIGKILL');
 
@@ -27,6 +27,12 @@ const stats = await Spider.create({
 })
   .setScheduler(scheduler)
   .addPipeline({ process: (item) => diesIn === 'pipeline' && item.get('path') === '/poison' && die() })
+  .addPipeline({
+    process() {},
+    flush(pages) {
+      if (pages.some((page) => isKilledAtCommit || (diesIn === 'flush' && page.url.endsWith('/poison')))) die();
+    },
+  })
   .addPipeline(new JsonLinesPipeline('items.jsonl'))
   .thread(8)
   .addUrl(url)

@@ -75,6 +75,7 @@ async function expectEachItemOnce(name: keyof typeof SITES, kind: string, worker
     const { output, read } = await outputOf(kind, dir);
     const options = { url: site.url + start, state: join(dir, 'state'), scheduler, output, workers };
     const { kills, stats } = await crawlWithKills(site, pages, options, random);
+    expect(stats.failures).toEqual([]);
     expect((await read()).sort((a, b) => a - b)).toEqual(numbers);
     expect(stats).toMatchObject({ pages, items: numbers.length, failed: 0, left: 0 });
     expect(Object.values(stats.pagesByDepth)).toEqual(pagesByDepth);

@@ -6,11 +6,15 @@ import type { IdentityClaim } from '../frontier/identity-claims.js';
 import { PENDING } from '../frontier/store.js';
 import type { StateFile } from './state-file.js';
 
-/** A request that was out at this many crashes is tried alone, since any that were out with it may be to blame. */
-const STRIKES_TO_BE_SUSPECT = 2;
-/** A process that is waiting for a server is seldom killed by its page, and often from outside. */
-const STRIKES_ALONE = { out: 1, downloaded: 3 };
-const STRIKES_TO_FAIL = 8;
+/** How far a request has got: it waits for the server, is with the processor and the pipelines, or waits for its commit. */
+const STAGES = ['out', 'downloaded', 'visited'] as const;
+type Stage = (typeof STAGES)[number];
+/** The strikes for being out at a crash. A process that is only waiting is seldom killed by its page, and often from outside. */
+const STRIKES = { out: 1, downloaded: 2, visited: 1 };
+const STRIKES_ALONE = { out: 1, downloaded: 3, visited: 1 };
+/** From here on a request is tried alone, since any that were out with it may be to blame. */
+const STRIKES_TO_BE_SUSPECT = 4;
+const STRIKES_TO_FAIL = 10;
 /** A page whose commit is held back keeps a suspect waiting no longer than this. */
 const LONGEST_WAIT_FOR_COMMIT = 5000;
 const LINES_BEFORE_REWRITE = 20_000;
@@ -22,9 +26,9 @@ const LINES_BEFORE_REWRITE = 20_000;
  */
 export class CrashJournal {
   readonly #path: string;
-  readonly #strikes = new Map<string, number>();
-  /** When each request that is out was downloaded; Infinity until then. */
-  readonly #out = new Map<string, number>();
+  /** `stage` is the furthest that the request had got at any crash. */
+  readonly #strikes = new Map<string, { count: number; stage: Stage }>();
+  readonly #out = new Map<string, { stage: Stage; since: number }>();
   #descriptor: number | undefined;
   #lines = 0;
 
@@ -46,8 +50,8 @@ export class CrashJournal {
 
   /** Fails each request that the process has kept dying on. */
   failKillers(): void {
-    for (const [key, strikes] of this.#strikes) {
-      if (strikes < STRIKES_TO_FAIL) continue;
+    for (const [key, { count }] of this.#strikes) {
+      if (count < STRIKES_TO_FAIL) continue;
       this.frontier.failQueued(
         key,
         'WORKER_DIED',
@@ -61,16 +65,16 @@ export class CrashJournal {
   readonly mayStart = (key: string): boolean => {
     if (this.#strikes.size === 0 || this.#out.size === 0) return true;
     if (![key, ...this.#out.keys()].some((other) => this.#isSuspect(other))) return true;
-    const times = [...this.#out.values()];
-    return !times.includes(Infinity) && performance.now() - Math.min(...times) > LONGEST_WAIT_FOR_COMMIT;
+    const latest = performance.now() - LONGEST_WAIT_FOR_COMMIT;
+    return [...this.#out.values()].every(({ stage, since }) => stage !== 'out' && since < latest);
   };
 
   /** Records how far a request that was handed out has got. */
-  note(stage: 'out' | 'downloaded' | 'back', key: string): void {
+  note(stage: Stage | 'back', key: string): void {
     if (!this.followsCrash && !this.hasSuspects) return;
     this.#append(`${stage} ${key}\n`);
     if (stage === 'back') this.#out.delete(key);
-    else this.#out.set(key, stage === 'out' ? Infinity : performance.now());
+    else this.#out.set(key, { stage, since: performance.now() });
   }
 
   noteClaim(claim: IdentityClaim): void {
@@ -93,24 +97,27 @@ export class CrashJournal {
   }
 
   #isSuspect(key: string): boolean {
-    return (this.#strikes.get(key) ?? 0) >= STRIKES_TO_BE_SUSPECT;
+    return (this.#strikes.get(key)?.count ?? 0) >= STRIKES_TO_BE_SUSPECT;
   }
 
   #replay(lines: readonly string[]): void {
-    const out = new Map<string, keyof typeof STRIKES_ALONE>();
+    const out = new Map<string, Stage>();
     for (const line of lines) {
       const [word, key, ...rest] = line.split(' ');
       const mark = this.frontier.store.getMark(word === 'claim' ? rest[1] : key);
       // A request with no mark was found after the last commit, and will be found again.
       if (mark !== 0 && !(mark & PENDING)) continue;
       if (word === 'claim') this.frontier.identities.take([key, rest[0], rest[1]]);
-      else if (word === 'strikes') this.#strikes.set(key, Number(rest[0]));
-      else if (word === 'out' || word === 'downloaded') out.set(key, word);
-      else out.delete(key);
+      else if (word === 'strikes') this.#strikes.set(key, { count: Number(rest[0]), stage: rest[1] as Stage });
+      else if (word === 'back') out.delete(key);
+      else out.set(key, word as Stage);
     }
     for (const [key, stage] of out) {
-      const added = this.#isSuspect(key) ? Number(out.size === 1) * STRIKES_ALONE[stage] : 1;
-      this.#strikes.set(key, (this.#strikes.get(key) ?? 0) + added);
+      // A request that has got further than at any earlier crash did not cause those.
+      if (STAGES.indexOf(stage) > STAGES.indexOf(this.#strikes.get(key)?.stage ?? stage)) this.#strikes.delete(key);
+      const added = this.#isSuspect(key) ? Number(out.size === 1) * STRIKES_ALONE[stage] : STRIKES[stage];
+      const earlier = this.#strikes.get(key) ?? { count: 0, stage };
+      this.#strikes.set(key, { ...earlier, count: earlier.count + added });
     }
   }
 
@@ -126,8 +133,8 @@ export class CrashJournal {
     const lines = [
       this.runId,
       ...this.frontier.identities.all().map((claim) => `claim ${claim.join(' ')}`),
-      ...[...this.#strikes].map(([key, strikes]) => `strikes ${key} ${strikes}`),
-      ...[...this.#out].map(([key, at]) => `${at === Infinity ? 'out' : 'downloaded'} ${key}`),
+      ...[...this.#strikes].map(([key, { count, stage }]) => `strikes ${key} ${count} ${stage}`),
+      ...[...this.#out].map(([key, { stage }]) => `${stage} ${key}`),
     ];
     this.#closeFile();
     writeFileSync(`${this.#path}.new`, `${lines.join('\n')}\n`, { mode: 0o600 });

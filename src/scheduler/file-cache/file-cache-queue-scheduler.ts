@@ -65,6 +65,10 @@ export class FileCacheQueueScheduler extends QueueScheduler {
     this.#use().journal.note('downloaded', request.key);
   }
 
+  visited(request: Request): void {
+    this.#use().journal.note('visited', request.key);
+  }
+
   override putBack(request: Request, delay: number): void {
     super.putBack(request, delay);
     this.#use().journal.note('back', request.key);
