@@ -148,6 +148,8 @@ export interface AcknowledgingScheduler extends Scheduler {
   claim(request: Request, identity?: string): MaybePromise<string | undefined>;
   /** Stores the whole commit in one atomic step. Its requests are then no longer out. */
   ack(commit: Commit): MaybePromise<void>;
+  /** In a shared state that has finished: the keys of the pages that a lost worker had claimed, and that none has delivered. */
+  orphanedPages?(): MaybePromise<string[]>;
   /** The state, with at most `maxFailures` failures and as many redirected requests. */
   inspect(maxFailures: number): MaybePromise<CrawlState>;
   /** Requests that are still out go back to the queue. */

@@ -66,6 +66,8 @@ interface SharedByTasks {
 export class Task {
   #shared: SharedByTasks;
   #services: TaskServices | undefined;
+  /** @internal For a pipeline's `finish`: the scheduler's `orphanedPages`, whose rows the statistics do not count. */
+  orphanedPages: readonly string[] = [];
 
   constructor({
     site = Site.me(),

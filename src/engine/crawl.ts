@@ -185,6 +185,7 @@ export class Crawl {
           { parts, limits, origins, stopping: this.loop.stopping },
         ),
       );
+    if (reason === 'finished') task.orphanedPages = (await scheduler.orphanedPages?.()) ?? [];
     if (!this.loop.failure) await committer.finish(stats);
     stats.elapsed = performance.now() - startedAt;
     for (const sentence of stats.missed) task.getLogger().error(sentence);

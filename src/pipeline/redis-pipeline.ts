@@ -3,37 +3,18 @@ import { checkOptionNames } from '../core/checks.js';
 import type { Checkpoint, FlushResult, Pipeline } from '../core/contracts.js';
 import { RetryLaterError } from '../core/errors.js';
 import type { PageRef, ResultItems } from '../core/result-items.js';
+import type { Stats } from '../core/stats.js';
 import type { Run, Task } from '../core/task.js';
 import { SilklineError } from '../base/errors.js';
 import { checkRedisName, parseRedisUrl } from '../storage/redis-url.js';
-import { RedisAwayError, RedisConnection, RedisScript } from '../storage/redis.js';
+import { RedisAwayError, RedisConnection } from '../storage/redis.js';
 import { outputChanged } from './files/output-path.js';
 import { toJsonLine } from './json-line.js';
+import { APPEND, COUNT, DROP, WITHDRAW } from './redis-scripts.js';
 import { Staged } from './staged.js';
 
 /** The latest writes are kept up to this many characters, to be sent again if a failover loses them. */
 const KEPT_CHARACTERS = 16 * 2 ** 20;
-
-/**
- * KEYS: the list, and a hash of the pages in it and of each writer's latest serial number. ARGV: a writer, a serial
- * number, and for each page its key and its lines. Writes only if no earlier write is missing; returns the latest number.
- */
-const APPEND = new RedisScript(/* lua */ `
-local writer, serial = ARGV[1], tonumber(ARGV[2])
-local kind = redis.call('TYPE', KEYS[1]).ok
-if kind ~= 'none' and kind ~= 'list' then return redis.error_reply('WRONGTYPE ' .. KEYS[1] .. ' is not a list') end
-local latest = tonumber(redis.call('HGET', KEYS[2], writer) or 0)
-if latest ~= serial - 1 then return latest end
-redis.call('HSET', KEYS[2], writer, serial)
-for i = 3, #ARGV, 2 do
-  if ARGV[i] == '' or redis.call('HSETNX', KEYS[2], ARGV[i], 1) == 1 then
-    for line in ARGV[i + 1]:gmatch('[^\\n]+') do redis.call('RPUSH', KEYS[1], line) end
-  end
-end
-return serial
-`);
-const COUNT = new RedisScript(`return redis.call('HLEN', KEYS[1])`);
-const DROP = new RedisScript(`return redis.call('UNLINK', KEYS[1])`);
 
 /** Settings for `RedisPipeline`. */
 export interface RedisPipelineOptions {
@@ -48,6 +29,8 @@ interface ListCheckpoint {
   list: string;
   /** The size of the run's hash of pages. The list itself proves nothing, since its readers take items out. */
   recorded: number;
+  /** The write that comes next. A kill may leave it in the list, ahead of the state. */
+  next?: string;
 }
 
 interface Write {
@@ -63,6 +46,7 @@ export class RedisPipeline implements Pipeline {
   readonly #name: string | undefined;
   readonly #lines = new Staged<string>();
   #list = '';
+  #task!: Task;
   #run!: Run;
   #writer = '';
   /** The last is the latest that Redis is known to have had. */
@@ -85,10 +69,11 @@ export class RedisPipeline implements Pipeline {
 
   async open(task: Task, checkpoint?: Checkpoint): Promise<void> {
     this.#list = `${checkRedisName(this.#name ?? task.getUUID())}:items`;
+    this.#task = task;
     this.#run = task.getRun();
     this.#writer = `writer:${randomUUID()}`;
     this.#kept = [];
-    const { run: earlier, recorded = 0 } = (checkpoint ?? {}) as Partial<ListCheckpoint>;
+    const { run: earlier, recorded = 0, next } = (checkpoint ?? {}) as Partial<ListCheckpoint>;
     if (earlier === this.#run.id && (await this.#recorded(earlier)) < recorded) {
       this.#connection.close();
       throw outputChanged(
@@ -96,7 +81,8 @@ export class RedisPipeline implements Pipeline {
       );
     }
     await this.#append([]);
-    if (earlier && earlier !== this.#run.id) await this.#connection.run(DROP, [this.#pagesKey(earlier)], []);
+    if (next && this.#run.state === 'file') await this.#connection.run(WITHDRAW, this.#keysOf(this.#run.id), [next]);
+    if (earlier && earlier !== this.#run.id) await this.#connection.run(DROP, this.#keysOf(earlier), []);
   }
 
   process(resultItems: ResultItems): void {
@@ -104,45 +90,51 @@ export class RedisPipeline implements Pipeline {
   }
 
   async flush(pages: readonly PageRef[], isLast = false): Promise<FlushResult> {
-    // Only a stored crawl replays a page. In memory, one that comes again was asked for again.
-    const keyOf = ({ key }: PageRef): string =>
-      this.#run.state === 'memory' ? '' : Buffer.from(key, 'hex').toString('base64');
     const args = pages.flatMap((page) => {
       const lines = this.#lines.of(page);
-      return lines.length === 0 ? [] : [keyOf(page), lines.join('\n')];
+      // Only a stored crawl replays a page. In memory, one that comes again was asked for again.
+      return lines.length === 0 ? [] : [this.#run.state === 'memory' ? '' : shortKeyOf(page.key), lines.join('\n')];
     });
-    try {
-      if (args.length > 0 || isLast) await this.#append(args);
-      if (this.#run.state === 'memory') return {};
-      const { id: run } = this.#run;
-      return { checkpoint: { run, list: this.#list, recorded: await this.#recorded(run) } satisfies ListCheckpoint };
-    } catch (cause) {
-      throw cause instanceof RedisAwayError ? new RetryLaterError(cause.message, { cause }) : cause;
-    }
+    if (args.length > 0 || isLast) await this.#append(args).catch(throwForRetry);
+    if (this.#run.state === 'memory') return {};
+    const { id: run } = this.#run;
+    const recorded = await this.#recorded(run).catch(throwForRetry);
+    const next = `${this.#writer} ${this.#nextSerial}`;
+    return { checkpoint: { run, list: this.#list, recorded, next } satisfies ListCheckpoint };
+  }
+
+  async finish({ closeReason }: Stats): Promise<void> {
+    if (closeReason !== 'finished') return;
+    const pages = this.#task.orphanedPages.map(shortKeyOf);
+    await this.#connection.run(WITHDRAW, this.#keysOf(this.#run.id), pages).catch(throwForRetry);
   }
 
   async close(): Promise<void> {
     try {
       // A run in memory cannot be resumed, so nobody will ask again what it wrote.
-      if (this.#run.state === 'memory') await this.#connection.run(DROP, [this.#pagesKey(this.#run.id)], []);
+      if (this.#run.state === 'memory') await this.#connection.run(DROP, this.#keysOf(this.#run.id), []);
     } finally {
       this.#kept = [];
       this.#connection.close();
     }
   }
 
-  /** The list's whole key is the hash tag, which puts both in one slot of a Cluster. */
-  #pagesKey(runId: string, list = this.#list): string {
-    return `silkline:{${list}}:pages:${runId}`;
+  /** The list's whole key is the hash tag, which puts all in one slot of a Cluster. */
+  #keysOf(runId: string, list = this.#list): string[] {
+    return [list, `silkline:{${list}}:pages:${runId}`, `silkline:{${list}}:latest:${runId}`];
+  }
+
+  get #nextSerial(): number {
+    return (this.#kept.at(-1)?.serial ?? 0) + 1;
   }
 
   #recorded(runId: string, list?: string): Promise<number> {
-    return this.#connection.run<number>(COUNT, [this.#pagesKey(runId, list)], []);
+    return this.#connection.run<number>(COUNT, this.#keysOf(runId, list), []);
   }
 
   async #append(args: string[]): Promise<void> {
     const kept = this.#kept;
-    const serial = (kept.at(-1)?.serial ?? 0) + 1;
+    const serial = this.#nextSerial;
     const write = { serial, args, characters: args.reduce((sum, text) => sum + text.length, 100) };
     for (let latest = serial - 1; latest < serial;) {
       const next = latest === serial - 1 ? write : kept.find((old) => old.serial === latest + 1);
@@ -150,11 +142,19 @@ export class RedisPipeline implements Pipeline {
         const problem = `Redis at ${this.#connection.target.shown} has lost items that it had taken into ${this.#list}`;
         throw new SilklineError('ITEMS_LOST', `${problem}; see to its persistence, and start the crawl afresh`);
       }
-      const keys = [this.#list, this.#pagesKey(this.#run.id)];
+      const keys = this.#keysOf(this.#run.id);
       latest = await this.#connection.run<number>(APPEND, keys, [this.#writer, next.serial, ...next.args]);
     }
     kept.push(write);
     let characters = kept.reduce((sum, old) => sum + old.characters, 0);
     while (kept.length > 1 && characters > KEPT_CHARACTERS) characters -= (kept.shift() as Write).characters;
   }
+}
+
+function shortKeyOf(key: string): string {
+  return Buffer.from(key, 'hex').toString('base64');
+}
+
+function throwForRetry(cause: unknown): never {
+  throw cause instanceof RedisAwayError ? new RetryLaterError(cause.message, { cause }) : cause;
 }

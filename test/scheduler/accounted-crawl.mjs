@@ -29,14 +29,26 @@ export function accountedSpider({ url, threads }) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const { dir, redis, scheduler, ...options } = JSON.parse(process.argv[2]);
+  const {
+    dir,
+    redis,
+    scheduler,
+    list = redis,
+    trackChanges,
+    diesOnceWritten,
+    ...options
+  } = JSON.parse(process.argv[2]);
   const spider = accountedSpider(options)
     .setScheduler(
       redis
         ? new RedisScheduler(redis.url, { ...scheduler, name: redis.name, leaseTime: 1000 })
         : new FileCacheQueueScheduler(join(dir, 'state'), scheduler),
     )
-    .addPipeline(new SqlPipeline({ url: `sqlite:${join(dir, 'items.db')}`, table: 'items' }))
-    .addPipeline(redis ? new RedisPipeline(redis) : new JsonLinesPipeline(join(dir, 'items.jsonl')));
+    .addPipeline(new SqlPipeline({ url: `sqlite:${join(dir, 'items.db')}`, table: 'items', trackChanges }))
+    .addPipeline(list ? new RedisPipeline(list) : new JsonLinesPipeline(join(dir, 'items.jsonl')))
+    .addPipeline({
+      process() {},
+      flush: (pages) => void (pages.some(({ url }) => url === diesOnceWritten) && process.kill(process.pid, 'SIGKILL')),
+    });
   console.log(JSON.stringify(await spider.run().catch(({ code, stack }) => ({ code, stack }))));
 }

@@ -67,7 +67,7 @@ interface Crawl {
   /** `interrupt` is called with what kills this run, or in memory stops it. Undefined if it was. */
   run(interrupt: (kill: () => void) => void, retryFailed?: boolean): Promise<Ended | undefined>;
   /** The paths in each exactly-once output. */
-  outputs(): Promise<{ rows: string[]; isCutBack: boolean }[]>;
+  outputs(): Promise<string[][]>;
   canRetry: boolean;
 }
 
@@ -130,13 +130,9 @@ async function expectAccounted(plan: Plan, crawlOf: (url: string, plan: Plan) =>
     if (!stats || isWall) return finish(retryFailed);
     expect(stats).toMatchObject({ closeReason: 'finished', left: 0 });
     const outputs = await crawl.outputs();
-    for (const { rows, isCutBack } of outputs) {
-      expect([new Set(rows).size, stats.pages]).toEqual([rows.length, stats.items]);
-      // With Redis, an output keeps what it was given just before a kill, even if a wall then hides those pages from the resume.
-      if (isCutBack || !plan.wall) expect(rows).toHaveLength(stats.items);
-      else expect(rows.length).toBeGreaterThanOrEqual(stats.items);
-    }
-    return { stats, rows: outputs[0].rows };
+    for (const rows of outputs)
+      expect([new Set(rows).size, rows.length, stats.pages]).toEqual([stats.items, stats.items, stats.items]);
+    return { stats, rows: outputs[0] };
   };
 
   const { stats, rows } = await finish();
@@ -172,7 +168,7 @@ function inMemory(url: string, { threads, scheduler }: Plan): Crawl {
       const ended: Ended = await spider.run().catch((error) => error);
       return ended.closeReason === 'stopped' ? undefined : ended;
     },
-    outputs: async () => [{ rows: collector.getCollected().map((item) => item.get<string>('path')), isCutBack: true }],
+    outputs: async () => [collector.getCollected().map((item) => item.get<string>('path'))],
     canRetry: false,
   };
 }
@@ -194,10 +190,7 @@ function stored(url: string, { threads, scheduler }: Plan, server?: TestRedis): 
         ? (await server.client.lrange(`${name}:items`, 0, -1)).join('\n')
         : readFileSync(join(dir, 'items.jsonl'), 'utf8');
       const table = new Database(join(dir, 'items.db')).prepare('SELECT path FROM items').all();
-      return [jsonLines(lines), table].map((rows) => ({
-        rows: rows.map((row) => row.path),
-        isCutBack: !server,
-      }));
+      return [jsonLines(lines), table].map((rows) => rows.map((row) => row.path));
     },
     canRetry: true,
   };

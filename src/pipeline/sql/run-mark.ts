@@ -25,6 +25,7 @@ const COLUMNS = ownColumns({
   started_at: 'time',
   commits: 'integer',
   row_count: 'integer',
+  rows_before: 'integer',
   is_tracked: 'integer',
   lease: 'text',
   new_pages: 'text',
@@ -35,6 +36,8 @@ interface Mark {
   format: number;
   token: string;
   commits: number;
+  /** What the table held when the run began. */
+  rows_before: number;
   lease: string | null;
   /** The keys of the pages that got their first rows in the latest flush, with spaces between. */
   new_pages: string | null;
@@ -59,6 +62,8 @@ export class RunMark {
   readonly checkpoint: TableCheckpoint;
   /** The pages that get their first rows in the present flush, or got them in one that the state never committed. */
   newPages: string[] = [];
+  /** Whether the table is known to have had no rows when the run began. */
+  beganEmpty = false;
   readonly #runs: string;
 
   constructor(
@@ -98,8 +103,9 @@ export class RunMark {
   async open(isNeeded: boolean, logger: Logger): Promise<void> {
     try {
       if (!(await this.place.ensure(this.#runs, KEY, COLUMNS))) throw inTheWay(this.place, this.#runs);
-      const { token, commits } = await this.place.transaction((statements) => this.#insert(statements));
+      const { token, commits, rows_before } = await this.place.transaction((statements) => this.#insert(statements));
       Object.assign(this.checkpoint, { token, commits });
+      this.beganEmpty = Number(rows_before) === 0;
     } catch (error) {
       if (isNeeded || !(error instanceof DatabaseError && this.place.dialect.isDenied(error.cause))) throw error;
       logger.warn(`without the right to write ${RUNS}, a resume can only count the table's rows: ${error.message}`);
@@ -168,22 +174,22 @@ export class RunMark {
   async #insert(statements: Statements): Promise<Mark> {
     const { place, run } = this;
     const key = KEY.map(({ name }) => name);
-    const names = [...key, 'format', 'token', 'started_at', 'commits', 'row_count'];
+    const names = [...key, 'format', 'token', 'started_at', 'commits', 'row_count', 'rows_before'];
     const ifAbsent = place.dialect.onConflict({ table: this.#runs, key, overwrite: [], fill: [] });
-    const insert = (id: string, commits: number, rows: number): Promise<void> => {
-      const row = [place.bareName, id, FORMAT, randomUUID(), new Date(run.startedAt), commits, rows];
+    const insert = (id: string, commits: number, rows: number, before: number): Promise<void> => {
+      const row = [place.bareName, id, FORMAT, randomUUID(), new Date(run.startedAt), commits, rows, before];
       return statements.insert(this.#runs, names, [row], {}, ifAbsent);
     };
-    await insert('', 0, 0);
+    await insert('', 0, 0, 0);
     await this.lock(statements);
     const known = await this.#read(statements);
     if (known) return known;
     const added: Sql = (bind) => `(SELECT row_count FROM ${this.#runs} WHERE ${this.#where(bind, '')})`;
-    const [{ beyond }] = await statements.run(
-      (bind) => `SELECT COUNT(*) - ${added(bind)} AS beyond FROM ${place.name}`,
+    const [{ held, beyond }] = await statements.run(
+      (bind) => `SELECT COUNT(*) AS held, COUNT(*) - ${added(bind)} AS beyond FROM ${place.name}`,
       WHOLE_TABLE_TIMEOUT,
     );
-    await insert(run.id, this.checkpoint.commits, Number(beyond));
+    await insert(run.id, this.checkpoint.commits, Number(beyond), Number(held));
     return (await this.#read(statements))!;
   }
 

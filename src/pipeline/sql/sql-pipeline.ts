@@ -111,8 +111,9 @@ export class SqlPipeline implements Pipeline {
 
   /** Rows are marked as gone only by a run that has drained its queue and met its expectations. */
   async finish(stats: Stats): Promise<FinishResult> {
+    await this.#writer.withdrawOrphans();
     const { tracker, table, checkpoint } = this.#writer;
-    if (!tracker) return {};
+    if (!tracker) return { checkpoint };
     const missed = stats.closeReason === 'finished' && stats.missed.length === 0 ? await tracker.settle() : undefined;
     await table.dialect.sync?.(this.#database);
     const counts = await tracker.counts();

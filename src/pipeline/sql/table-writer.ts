@@ -29,7 +29,7 @@ export class TableWriter {
     this.#mark = new RunMark(this.table, run);
     this.tracker = options.trackChanges ? new Tracker(this.table, this.#mark, task) : undefined;
     this.#isResumable = run.state !== 'memory';
-    this.#cutsBack = run.state === 'file' && options.key.length === 0 && !options.trackChanges;
+    this.#cutsBack = run.state === 'file' && options.key.length === 0;
     this.#seenAt = options.seenTimes ? new Date(run.startedAt) : undefined;
   }
 
@@ -42,7 +42,15 @@ export class TableWriter {
     await this.table.open();
     if (this.#isResumable || this.tracker) await this.#mark.open(this.tracker !== undefined, this.task.getLogger());
     await this.tracker?.open();
-    await this.#cutBack();
+    // As a file is cut back to its checkpoint, since the pages that a kill left ahead of the state may yet fail.
+    const ahead = this.#mark.newPages.splice(0);
+    if (this.#cutsBack) await this.#withdraw(ahead);
+  }
+
+  /** Removes what lost workers wrote of pages that were never delivered, unless it may stand in place of an earlier run's rows. */
+  async withdrawOrphans(): Promise<void> {
+    if (this.table.key.length === 0 && (this.tracker || this.#mark.beganEmpty))
+      await this.#withdraw(this.task.orphanedPages);
   }
 
   /** The pages so far are durable once this resolves. The state commits them before any more are written. */
@@ -81,15 +89,9 @@ export class TableWriter {
     for (const { key, rows } of pages) if (rows.length > 0 && !keys.has(key)) this.#mark.newPages.push(key);
   }
 
-  /** Removes the rows that a kill left ahead of the state, as a file is cut back, since their pages may yet fail. */
-  async #cutBack(): Promise<void> {
-    const pages = this.#mark.newPages.splice(0).map((key) => ({ key }));
-    if (!this.#cutsBack || pages.length === 0) return;
-    const selection = byPage(this.table, pages);
-    await this.#mark.commit(async (statements) => {
-      const rows = await statements.count(selection);
-      await statements.delete(selection);
-      return -rows;
-    });
+  async #withdraw(pages: readonly string[]): Promise<void> {
+    if (pages.length === 0) return;
+    await this.write(pages.map((key) => ({ key, isPassedOver: true, rows: [] })));
+    await this.endFlush();
   }
 }

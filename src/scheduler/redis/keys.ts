@@ -28,6 +28,7 @@ export const KEY_NAMES = [
   'feeding', // The start URLs that a worker is moving into the queue.
   'redirects', // Requests that temporary redirects led elsewhere.
   'redirect_targets', // Their index by target.
+  'orphans', // Pages that a lost worker had claimed, and may have written.
 ] as const;
 
 export function startUrlsKey(name: string): string {

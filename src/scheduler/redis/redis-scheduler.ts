@@ -122,6 +122,10 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     return this.#current().worker.commit(commit);
   }
 
+  orphanedPages(): Promise<string[]> {
+    return this.#current().worker.channel.ask(['orphans']);
+  }
+
   async inspect(maxFailures: number): Promise<CrawlState> {
     const { worker } = this.#current();
     const { counters, failures, redirected } = await worker.snapshot(maxFailures);

@@ -149,6 +149,14 @@ local operations = {
     end
     return #keys
   end },
+  -- After a reset, a page that is not marked as delivered may have been all the same.
+  orphans = { 0, function()
+    local undelivered = {}
+    for _, page in ipairs(crawl.get('resets') == 0 and call('SMEMBERS', ORPHANS) or {}) do
+      if not (marks.get(page) or {}).delivered then undelivered[#undelivered + 1] = page end
+    end
+    return undelivered
+  end },
   forget = { 0, forget },
   leave = { 0, function() hasLeft = true end },
 }

@@ -13,6 +13,7 @@ local function dismiss(id, hasDied)
   for _, key in ipairs(call('HKEYS', LEASES)) do
     local lease = leases.get(key)
     if lease.worker == id then
+      if lease.finalKey and claims.get(lease.finalKey) == key then call('SADD', ORPHANS, lease.finalKey) end
       local entry = endLease(key, lease)
       if hasDied then entry.deaths = entry.deaths + 1 end
       if entry.deaths < DEATHS_TO_FAIL then
