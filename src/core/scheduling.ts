@@ -67,7 +67,7 @@ export interface Failure {
   referrer?: string;
 }
 
-/** One of several requests that temporary redirects led to one place, as when a login has expired. */
+/** A request that temporary redirects led to a login, or to the same place as others, as when a login has expired. */
 export interface Redirected {
   /** The URL that was queued. */
   url: string;
@@ -133,9 +133,10 @@ export interface AcknowledgingScheduler extends Scheduler {
   visited?(request: Request): void;
   /**
    * Temporary redirects have led the request to `target`. Returns how many requests they have led there, or 0 if this
-   * one was noted before. From the second on, all are listed, and a retry of failed requests queues them again.
+   * one was noted before. From the second on, or at once for a target that `isGate`, such as a login, all are listed.
+   * A retry of failed requests queues those again.
    */
-  noteRedirect?(request: Request, target: string): MaybePromise<number>;
+  noteRedirect?(request: Request, target: string, isGate?: boolean): MaybePromise<number>;
   /** Queues the acknowledged requests that were led to `target` again. */
   requeueRedirected?(target: string): MaybePromise<void>;
   /**

@@ -77,7 +77,7 @@ export interface Stats extends CrawlCounts {
   failures: Failure[];
   /** The first hundred of the requests that `redirected` counts. */
   redirectedPages: Redirected[];
-  /** A sentence for each expectation that was missed. */
+  /** A sentence for each expectation that was missed, wall that cut the crawl short, or output that was not finished. */
   missed: string[];
   /** Whether the stored crawl was finished before this process started, so that nothing was fetched. */
   alreadyComplete: boolean;

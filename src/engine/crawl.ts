@@ -178,6 +178,7 @@ export class Crawl {
     };
     const reason = await this.loop.run({ ...parts, walls, onLinksPushed });
     const stats = await this.#sumUp(reason, committer.brokenField, performance.now() - startedAt);
+    if (reason === 'finished') stats.missed.push(...(await walls.checkGates()));
     if (this.plan.checksPages !== false)
       task.setPageChecker((requests) =>
         checks.check(

@@ -74,8 +74,8 @@ export class QueueScheduler extends DuplicateRemovedScheduler implements Acknowl
     if (entry) pending.hosts.closeLevel(entry);
   }
 
-  noteRedirect(request: Request, target: string): number {
-    return this.frontier().noteRedirect(request, target);
+  noteRedirect(request: Request, target: string, isGate = false): number {
+    return this.frontier().noteRedirect(request, target, isGate);
   }
 
   requeueRedirected(target: string): void {

@@ -71,8 +71,7 @@ interface Crawl {
   canRetry: boolean;
 }
 
-// A lone redirect to the login looks like any other, so the site has one of its own that makes it two.
-const HOME_LINKS = ['/reply/home', '/p/0', '/302/1', '/p/2'];
+const HOME_LINKS = ['/p/0', '/302/1', '/p/2'];
 const numberIn = (path: string) => Number(path.split('/')[2]);
 const linksOn = (plan: Plan, path: string) =>
   path === '/' ? HOME_LINKS : path.startsWith('/p/') ? plan.pages[numberIn(path)].links : [];

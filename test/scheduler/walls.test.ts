@@ -74,12 +74,26 @@ function wallContract(newCrawl: () => (options: { retryFailed?: boolean }) => Sc
       );
     });
     const stats = await crawler(site.url, 1).run();
-    expect(stats).toMatchObject({ pages: 27, failed: 0, redirected: 25, closeReason: 'finished' });
+    expect(stats).toMatchObject({ pages: 27, failed: 0, redirected: 25, closeReason: 'finished', missed: [] });
     expect(stats.skipped).toEqual({ redirected: 24, duplicate: 25 });
     expect(stats.redirectedPages).toContainEqual({ url: `${site.url}/reply/p/0`, target: `${site.url}/login` });
   });
 
   if (!isStored) return;
+  it.each(['/login', '/connexion?retour=%2Fp%2F5'])('finds the wall %s that cuts a paged list short', async (wall) => {
+    let quota = 5;
+    const site = await serve(({ path }) => {
+      if (path === wall) return 'please log in';
+      const n = Number(path.slice('/p/'.length));
+      return quota-- > 0 ? pageOf(n, n < 9 ? [`/p/${n + 1}`] : []) : redirectTo(wall);
+    });
+    const { run, pages } = crawler(`${site.url}/p/0`);
+    expect(await run()).toMatchObject({ redirected: 1, missed: [expect.stringContaining('--retry-failed')] });
+    quota = Infinity;
+    expect(await run({ retryFailed: true })).toMatchObject({ redirected: 0, missed: [] });
+    expect(pages()).toEqual(PAGES.slice(0, 10));
+  });
+
   it('fetches the few pages that met a wall again on retryFailed, the first of them too', async () => {
     const site = await serveWalledSite(95);
     const { run, pages } = crawler(site.url);
@@ -115,10 +129,11 @@ describe('walls, in a file cache', () => {
   it('are reported by the command, whose status lists the pages', async () => {
     const [site, cwd] = [await serveWalledSite(97), tempDir()];
     const crawl = (...flags: string[]) => cli(['crawl', site.url, '--state', 'state', ...flags], { cwd });
-    expect(await crawl()).toMatchObject({ code: 0, stderr: expect.stringContaining('3 URLs were temporarily') });
+    expect(await crawl()).toMatchObject({ code: 3, stderr: expect.stringContaining('3 URLs were temporarily') });
     expect((await cli(['status', 'state'], { cwd })).stdout.match(/\/p\/\d+ -> .*\/login/g)).toHaveLength(3);
     site.heal();
-    expect(jsonLines((await crawl('--retry-failed')).stdout)).toHaveLength(3);
+    const retried = await crawl('--retry-failed');
+    expect([retried.code, jsonLines(retried.stdout).length]).toEqual([0, 3]);
   });
 });
 

@@ -93,7 +93,7 @@ function nextSteps(stats: Stats, flags: CrawlFlags & RowFlags): string[] {
     const [{ url, target }] = stats.redirectedPages;
     const remedy = stored ? `"silkline status ${stored}" lists them, and` : 'With --state DIR,';
     steps.push(
-      `${number(stats.redirected)} URLs were temporarily redirected to the same place as others, such as ${url} to ${target}. ` +
+      `${stats.redirected === 1 ? '1 URL was' : `${number(stats.redirected)} URLs were`} temporarily redirected to a login or to the same place as others, such as ${url} to ${target}. ` +
         `${remedy} --retry-failed fetches them again.`,
     );
   }

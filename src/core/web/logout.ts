@@ -18,6 +18,9 @@ const IN_URL = new RegExp(
 /** "Log out", "Sign out (admin)", "Log out »"; not "How to log out". */
 const IN_LABEL = new RegExp(`^[^\\p{L}]*(?:${WORDS})(?: now| \\S+@\\S+)?[^\\p{L}]*(?:[([].*)?$`, 'iu');
 
+/** The path of a login page. The group matches if the path goes on. */
+export const LOGIN_PATH = /(?:log[-_]?[io]n|sign[-_]?in(?!g)|\b(?:o?auth|authenticate|session|sso)s?\b)(\/.)?/i;
+
 /** Whether the user gave the Site or the request a cookie, or a header that may stand for one. */
 export function hasCredentials(site: Site | undefined, request: Request): boolean {
   const { headers = {}, cookies = [] } = site?.settings ?? {};

@@ -3,6 +3,7 @@ import type { Page } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
 import type { Task } from '../../core/task.js';
 import type { CookieJar } from '../../core/web/cookie-jar.js';
+import { LOGIN_PATH } from '../../core/web/logout.js';
 
 /** The logins are kept in the jar, for a host that cannot exist, so that they are stored, shared and cleared with their sessions. */
 export const RECORD_HOST = 'cache.silkline.invalid';
@@ -11,7 +12,6 @@ const MAX_LOGINS = 100;
 
 const PASSWORD_FIELD = /passw(?:or)?d|pwd|(?:^|[^a-z])(?:pass|pw|secret)(?:$|[^a-z])/i;
 const ONE_TIME_FIELD = /token|[cx]srf|nonce|viewstate|validation|form_build|captcha|otp|^(?:next|return|redirect)/i;
-const LOGIN_PATH = /(?:log[-_]?[io]n|sign[-_]?in|\b(?:o?auth|authenticate|session|sso)s?\b)(\/.)?/i;
 
 /** For a jar that has no record yet: the cookies that side requests were given, and the logins at the first page. */
 const unrecorded = new WeakMap<CookieJar, { issued: Set<string>; logins?: string[] }>();

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { now } from '../../base/clock.js';
@@ -9,6 +10,7 @@ import { Request } from '../../core/request.js';
 import type { AcknowledgingScheduler } from '../../core/scheduling.js';
 import type { Task } from '../../core/task.js';
 import { type Address, parseAddress, showUrl } from '../../core/web/address.js';
+import { isLogoutUrl, LOGIN_PATH } from '../../core/web/logout.js';
 import type { Scope } from '../../core/web/scope.js';
 import { Attempt, type Chain } from './chain.js';
 import type { Committer } from '../commit/committer.js';
@@ -22,6 +24,8 @@ const TEMPORARY = new Set([302, 303, 307]);
 const REDIRECTS_A_CHECK = 10;
 /** Of hosts, and of targets. */
 const MOST_REMEMBERED = 1000;
+const CHALLENGE_PATH = /captcha|challenge/i;
+const REMEDY = 'See to the cause (--login, --cookies or a LoginMiddleware)';
 
 export interface WallParts {
   scheduler: AcknowledgingScheduler;
@@ -29,6 +33,7 @@ export interface WallParts {
   committer: Committer;
   scope: Scope;
   task: Task;
+  threads: number;
 }
 
 /** A place that temporary redirects lead to. */
@@ -37,6 +42,8 @@ interface Target {
   earlierPage?: RequestData;
   /** Set if the last check got no answer, so that the next redirect brings another. */
   isInDoubt?: boolean;
+  /** Whether it reads like a login or a challenge. Even one redirect there may have cut off the rest of a paged list. */
+  isGate?: boolean;
   check?: Promise<void>;
 }
 
@@ -50,7 +57,8 @@ export class Walls {
   /** The last two pages that each host delivered with no redirect, newest first. One of them may be the wall itself. */
   readonly #delivered = new LRUCache<string, RequestData[]>({ max: MOST_REMEMBERED });
   readonly #targets = new LRUCache<string, Target>({ max: MOST_REMEMBERED });
-  readonly #found = new Map<string, FatalError>();
+  /** What showed each wall. */
+  readonly #found = new Map<string, string>();
 
   constructor(
     private readonly parts: WallParts,
@@ -81,8 +89,21 @@ export class Walls {
   check(request: Request, refused?: { status: number; address: Address }): Promise<FatalError | undefined> | undefined {
     if (!isDiverted(request, refused?.status)) return undefined;
     const first = new Request(restarted(request.data));
-    const place = placeOf(refused?.address ?? request.address);
-    return place === placeOf(first.address) ? undefined : this.#note(request, first, place);
+    const end = refused?.address ?? request.address;
+    return placeOf(end) === placeOf(first.address) ? undefined : this.#note(request, first, end);
+  }
+
+  /** Once the queue has drained: checks the gates that too few redirects met for a check. Returns a sentence for each wall. */
+  async checkGates(): Promise<string[]> {
+    const gates = [...this.#targets].filter(([, { isGate, earlierPage }]) => isGate && earlierPage);
+    while (gates.length > 0) {
+      const some = gates.splice(0, this.parts.threads);
+      await Promise.all(some.map(([place, target]) => this.#askAgain(target.earlierPage!, place, target)));
+    }
+    return Array.from(
+      this.#found.values(),
+      (sign) => `${sign}. ${REMEDY}, and crawl again, or resume with --retry-failed`,
+    );
   }
 
   /** Queues the requests that met a wall again. Their acknowledgements must have been committed. */
@@ -90,17 +111,21 @@ export class Walls {
     for (const place of this.#found.keys()) await this.parts.scheduler.requeueRedirected?.(place);
   }
 
-  async #note(request: Request, first: Request, place: string): Promise<FatalError | undefined> {
+  async #note(request: Request, first: Request, end: Address): Promise<FatalError | undefined> {
+    const place = placeOf(end);
     const target = this.#targets.get(place) ?? {};
     this.#targets.set(place, target);
     const delivered = this.#delivered.get(first.address.origin.host);
     target.earlierPage ??= delivered?.find((page) => placeOf(new Request(page).address) !== place);
-    const count = (await this.parts.scheduler.noteRedirect?.(request, place)) ?? 0;
+    target.isGate ||= isGate(end, first.address);
+    const count = (await this.parts.scheduler.noteRedirect?.(request, place, target.isGate)) ?? 0;
     const isDue = target.isInDoubt || (count > 0 && count % REDIRECTS_A_CHECK === 0);
     const page = isDue && !target.check && !this.#found.has(place) && (target.earlierPage ?? referrerOf(first));
     if (page) target.check = this.#askAgain(page, place, target).finally(() => (target.check = undefined));
     await target.check;
-    return this.#found.get(place);
+    const sign = this.#found.get(place);
+    if (sign) return new FatalError('REDIRECT_WALL', `${sign}. Those pages are still queued. ${REMEDY}, and resume`);
+    return undefined;
   }
 
   async #askAgain(page: RequestData, place: string, target: Target): Promise<void> {
@@ -123,7 +148,11 @@ export class Walls {
     if (!target.isInDoubt) target.earlierPage = undefined;
     const last = answer?.getRequest();
     if (!last || !isDiverted(last) || placeOf(last.address) !== place) return;
-    this.#found.set(place, wallError(place, page));
+    this.#found.set(
+      place,
+      `page after page now redirects to ${showUrl(place)}, even ${showUrl(page.url)}, which was delivered earlier: ` +
+        'a login may have expired, or the site may be blocking the crawl',
+    );
     this.parts.committer.keep(MET_WALL, true);
   }
 }
@@ -149,11 +178,12 @@ function referrerOf({ data, address }: Request): RequestData | undefined {
   return referrer?.origin.href === address.origin.href ? { ...data, url: referrer.href, saveTo: undefined } : undefined;
 }
 
-function wallError(place: string, { url }: RequestData): FatalError {
-  return new FatalError(
-    'REDIRECT_WALL',
-    `page after page now redirects to ${showUrl(place)}, even ${showUrl(url)}, which was delivered earlier: ` +
-      'a login may have expired, or the site may be blocking the crawl. Those pages are still queued; ' +
-      'see to the cause (--login, --cookies or a LoginMiddleware), and resume',
-  );
+/** Whether a URL is named as a login or a challenge is, or has a parameter for the way back to the page that was asked for. */
+function isGate(end: Address, first: Address): boolean {
+  // A crawl that logs out when it is done has lost nothing.
+  if (isLogoutUrl(first.href)) return false;
+  const { pathname, search } = new URL(end.href);
+  const asked = new URL(first.href).pathname;
+  const leadsBack = asked !== '/' && unescape(search).includes(unescape(asked));
+  return leadsBack || LOGIN_PATH.test(pathname) || CHALLENGE_PATH.test(pathname);
 }

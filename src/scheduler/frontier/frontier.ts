@@ -68,12 +68,10 @@ export class Frontier {
     this.queue(request, this.store.getMark(request.key), true, isBreadthFirst(this.rule) ? Tier.ordinary : undefined);
   }
 
-  noteRedirect(request: Request, target: string): number {
+  noteRedirect(request: Request, target: string, isListed: boolean): number {
     const { key, revisit, request: polled } = this.outEntry(request);
     const { redirects } = this.store;
-    return redirects.get(key)
-      ? 0
-      : redirects.add(key, { target, data: restarted(polled.data), revisit, isListed: false });
+    return redirects.get(key) ? 0 : redirects.add(key, { target, data: restarted(polled.data), revisit, isListed });
   }
 
   /** Queues the ended requests that were led to `target` again, ahead of deeper ones; with none, all that are listed. */

@@ -10,7 +10,7 @@ export interface RedirectRecord {
   /** The request as it was first queued. */
   data: RequestData;
   revisit: boolean;
-  /** Whether another request was led to the same target. */
+  /** Whether the target reads like a login, or another request was led there too. */
   isListed: boolean;
   /** The counter that its end added to, or empty for none. Undefined while the request is out. */
   counted?: string;

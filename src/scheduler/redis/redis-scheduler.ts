@@ -106,8 +106,8 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     this.#current().worker.channel.defer(['linksPushed', request.key]);
   }
 
-  noteRedirect(request: Request, target: string): Promise<number> {
-    return this.#current().worker.channel.ask(['noteRedirect', request.key, target]);
+  noteRedirect(request: Request, target: string, isGate = false): Promise<number> {
+    return this.#current().worker.channel.ask(['noteRedirect', request.key, target, Number(isGate)]);
   }
 
   async requeueRedirected(target: string): Promise<void> {

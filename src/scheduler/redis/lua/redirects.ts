@@ -10,7 +10,7 @@ local function listRedirect(key)
   count('redirected', call('ZADD', REDIRECT_TARGETS, 0, 'listed ' .. key))
 end
 
-local function noteRedirect(key, lease, target)
+local function noteRedirect(key, lease, target, isGate)
   if redirects.get(key) then return 0 end
   local entry, from, to = entries.get(key), '[' .. target .. ' ', '(' .. target .. '!'
   redirects.set(key, {
@@ -21,7 +21,7 @@ local function noteRedirect(key, lease, target)
   leases.set(key, lease)
   call('ZADD', REDIRECT_TARGETS, 0, target .. ' ' .. key)
   local size = call('ZLEXCOUNT', REDIRECT_TARGETS, from, to)
-  if size > 2 then listRedirect(key) end
+  if size > 2 or isGate then listRedirect(key) end
   if size == 2 then
     for _, member in ipairs(call('ZRANGEBYLEX', REDIRECT_TARGETS, from, to)) do listRedirect(member:sub(-KEY_BYTES)) end
   end

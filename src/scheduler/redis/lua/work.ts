@@ -68,9 +68,9 @@ local operations = {
     closeLevel(lease, lease.openHost)
     leases.set(key, lease)
   end },
-  noteRedirect = { 2, function(key, target)
+  noteRedirect = { 3, function(key, target, isGate)
     local lease = ownLease(key)
-    return lease and noteRedirect(key, lease, target) or 0
+    return lease and noteRedirect(key, lease, target, isGate == '1') or 0
   end },
   requeueRedirected = { 3, requeueRedirected },
   pace = { 3, function(host, gap, concurrency) setPace(host, tonumber(gap), tonumber(concurrency)) end },
