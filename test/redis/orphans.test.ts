@@ -24,7 +24,7 @@ async function setUp(isShared: boolean, trackChanges = false) {
     expect(await crawl({ ...more, diesOnceWritten: `${site.url}/a` })).toBe('');
     state.isDown = true;
   };
-  const pathsOf = (rows: any[]) => rows.map((row) => row.path).sort();
+  const pathsOf = (rows: any[]) => rows.map((row) => row.path as string).sort();
   const inTable = () => pathsOf(new Database(join(dir, 'items.db')).prepare('SELECT path FROM items').all());
   const inList = async () =>
     pathsOf((await server.client.lrange('crawl:items', 0, -1)).map((line) => JSON.parse(line)));

@@ -48,7 +48,9 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
     .addPipeline(list ? new RedisPipeline(list) : new JsonLinesPipeline(join(dir, 'items.jsonl')))
     .addPipeline({
       process() {},
-      flush: (pages) => void (pages.some(({ url }) => url === diesOnceWritten) && process.kill(process.pid, 'SIGKILL')),
+      flush(pages) {
+        if (pages.some(({ url }) => url === diesOnceWritten)) process.kill(process.pid, 'SIGKILL');
+      },
     });
   console.log(JSON.stringify(await spider.run().catch(({ code, stack }) => ({ code, stack }))));
 }
