@@ -66,6 +66,32 @@ export function schedulerContract(name: string, { Class, args }: SchedulerUnderT
 
   describe(`${name}: order`, () => {
     it.each([
+      [8, 'fifo', 'a0 a1 b0 c0 b1 a2'],
+      [8, 'lifo', 'a1 a0 c0 b1 b0 a2'],
+      [Infinity, 'fifo', 'a0 a1 a2 b0 b1 c0'],
+    ] as const)('with %d threads and %s, hands out %s', async (threads, order, expected) => {
+      const [scheduler, task] = [new Class(...args({ order })) as unknown as AcknowledgingScheduler, new Task()];
+      onTestFinished(async () => {
+        await scheduler.close?.();
+      });
+      await scheduler.open(task, {
+        threads,
+        sleepTime: 0,
+        hostConcurrency: Infinity,
+        maxPages: Infinity,
+        outageWait: 0,
+      });
+      for (const [host, page] of ['a0', 'a1', 'a2', 'b0', 'b1', 'c0']) {
+        const priority = host === 'a' && page !== '2' ? 1 : 0;
+        await scheduler.push(new Request(`http://${host}.test/${page}`).setPriority(priority), task);
+      }
+      const polled = [];
+      for (let request; (request = await scheduler.poll(task));)
+        polled.push(request.getUrl().replace(/^http:..|\.test./g, ''));
+      expect(polled.join(' ')).toBe(expected);
+    });
+
+    it.each([
       [{ order: 'fifo' }, '011222233333333'],
       [{ order: 'lifo' }, '012332331233233'],
       [{ order: 'lifo', depthPriority: 1 }, '011222233333333'],

@@ -7,6 +7,8 @@ import { Heap } from './heap.js';
 
 /** Paces are kept for this many hosts that asked for room; the one that was used least recently is forgotten. */
 const MAX_PACED_HOSTS = 50_000;
+/** Hosts with this many requests in flight, or more, count as equally busy. Redis has six bits for the number. */
+export const MAX_LOAD = 63;
 
 /** One host's queue. It exists while the host has requests queued or out, or time to sit out. */
 export interface Host {
@@ -41,7 +43,7 @@ function isHeldBack({ queue, openLevels }: Host, head: Rank): boolean {
 /** Queues requests by host, and knows which host should be asked next and when. Nothing here sleeps. */
 export class HostQueues {
   readonly #hosts = new Map<string, Host>();
-  readonly #ready = new Heap<Host>((a, b) => compareRanks(headOf(a) as Rank, headOf(b) as Rank));
+  readonly #ready = new Heap<Host>((a, b) => this.#compare(a, b));
   readonly #resting = new Heap<Host>((a, b) => a.nextAt - b.nextAt);
   readonly #delayed = new Heap<Entry>((a, b) => a.due - b.due);
   readonly #paces = new LRUCache<string, Pace>({ maxSize: MAX_PACED_HOSTS, sizeCalculation: () => 1 });
@@ -149,6 +151,27 @@ export class HostQueues {
     if (gap > 0 || concurrency < this.limits.hostConcurrency) this.#paces.set(name, { gap, concurrency });
     else this.#paces.delete(name);
     this.#owe(this.#host(name), pause);
+  }
+
+  /**
+   * Of hosts whose next requests are of equal priority, the less busy goes first. By arrival alone, one page's links would
+   * all go to their host at once, each on a new connection, while other hosts sat idle.
+   */
+  #compare(a: Host, b: Host): number {
+    const first = headOf(a) as Rank;
+    const second = headOf(b) as Rank;
+    return (
+      first.tier - second.tier ||
+      first.score - second.score ||
+      this.#loadOf(a) - this.#loadOf(b) ||
+      first.sequence - second.sequence
+    );
+  }
+
+  /** One thread cannot be shared out, and a caller with no limit on threads may never release what it has polled. */
+  #loadOf({ inFlight }: Host): number {
+    const { threads } = this.limits;
+    return threads > 1 && threads < Infinity ? Math.min(inFlight, MAX_LOAD) : 0;
   }
 
   #gapOf(host: Host): number {

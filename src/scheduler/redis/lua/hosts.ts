@@ -1,3 +1,5 @@
+import { MAX_LOAD } from '../../frontier/host-queues.js';
+
 /**
  * What host-queues.ts is in memory. QUEUE holds `<host> <rank><key>` and READY holds `<rank><host>`, all with score 0,
  * so that both sort by their bytes.
@@ -144,6 +146,12 @@ local function releaseSlot(lease, sentAgo)
   end
 end
 
+-- Of hosts of equal priority, the less busy goes first. Its load is added to the sequence's top byte, 0x7f or 0x80.
+local function withLoad(rank, inFlight)
+  if inFlight <= 0 or limits.threads == 1 or limits.threads == math.huge then return rank end
+  return rank:sub(1, 9) .. string.char(rank:byte(10) + 2 * math.min(inFlight, ${MAX_LOAD})) .. rank:sub(11)
+end
+
 -- Files each host that has changed: as resting, as ready, as busy or held back, or as gone.
 local function settleHosts()
   writeArrivals()
@@ -154,7 +162,7 @@ local function settleHosts()
     elseif host.inFlight < slotsOf(name) and not setAside[name] then
       local head = headsOf(name, '1')[1]
       if head and not isHeldBack(host, head:sub(-KEY_BYTES)) then
-        filed = head:sub(#name + 2, #name + 1 + RANK_BYTES) .. name
+        filed = withLoad(head:sub(#name + 2, #name + 1 + RANK_BYTES), host.inFlight) .. name
       end
     end
     if filed ~= host.filed then
