@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { connect, createServer, isIP, Socket } from 'node:net';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
@@ -133,6 +134,18 @@ test('at most 256 connections stay idle, over all hosts', async () => {
   await Promise.all(range(300).map((n) => downloader.download(new Request(`http://h${n}.test:${port}/`), new Task())));
   await vi.waitFor(() => expect(open.size).toBeLessThanOrEqual(256), 2000);
   downloader.close();
+});
+
+test('more connections stay idle once a crawl comes back to a host that lost its own', async () => {
+  const sockets = new Set<Socket>();
+  const server = createHttpServer({ keepAliveTimeout: 60_000 }, (_, response) => response.end('page'));
+  const port = await listen(server.on('connection', (socket) => sockets.add(socket)));
+  const downloader = new AxiosDownloader({ lookup: (_name, _options, callback) => callback(null, '127.0.0.1') });
+  const visitAll = () =>
+    Promise.all(range(300).map((n) => downloader.download(new Request(`http://h${n}.test:${port}/`), new Task())));
+  for (const _ of range(3)) await visitAll();
+  downloader.close();
+  expect(sockets.size).toBe(300 + (300 - 256));
 });
 
 test('a deadline closes a connection that is still shaking hands', async () => {

@@ -5,9 +5,8 @@ import type { Dialer, Route } from './dialer.js';
 import { codeOf } from './faults.js';
 import { Http1Connection } from './http1.js';
 import { Http2Connection } from './http2.js';
+import { IdleConnections } from './idle-connections.js';
 
-/** Open sockets never exceed the downloads in progress by more than this. */
-const MAX_IDLE = 256;
 /** How long a route keeps to HTTP/1.1 after HTTP/2 has failed on it or was not offered, and how many are remembered. */
 const HTTP1_PERIOD = 600_000;
 const MAX_HTTP1_ROUTES = 10_000;
@@ -20,8 +19,7 @@ const HANDSHAKE_WAIT = 1000;
  */
 export class Pool {
   readonly #open = new Map<string, Set<Connection>>();
-  /** Least recently used first. */
-  readonly #idle = new Set<Connection>();
+  readonly #idle = new IdleConnections();
   readonly #handshakes = new Map<string, Promise<unknown>>();
   readonly #http1Until = new Map<string, number>();
 
@@ -47,6 +45,7 @@ export class Pool {
     const mayChoose = origin.secure && !httpVersion;
     const avoidsHttp2 = mayChoose && (this.#http1Until.get(key) ?? 0) > now();
     const version = httpVersion ?? (mayChoose && !avoidsHttp2 ? undefined : 1);
+    this.#idle.noteMiss(key);
     const opening = this.#dial(key, { ...route, httpVersion: version }, signal);
     if (version !== 1 && !this.#handshakes.has(key)) {
       const known = opening.then((connection) => connection.settled);
@@ -69,13 +68,13 @@ export class Pool {
     const key = keyOf(route);
     if (route.origin.secure) this.#keepToHttp1(key);
     for (const connection of this.#open.get(key) ?? []) {
-      if (connection.version === 2 || this.#idle.has(connection)) this.#retire(connection);
+      if (connection.version === 2 || this.#idle.has(connection)) this.#idle.retire(connection);
     }
   }
 
   /** Closes the idle connections. */
   close(): void {
-    for (const connection of this.#idle) this.#retire(connection);
+    this.#idle.retireAll();
     this.dialer.close();
   }
 
@@ -84,13 +83,13 @@ export class Pool {
     if (route.httpVersion === undefined && !isHttp2) this.#keepToHttp1(key);
     const onIdle = (): void => {
       if (route.options.agent?.keepAlive === false || socket.destroyed) return connection.close();
-      if (this.#idle.add(connection).size > MAX_IDLE) this.#retire(this.#idle.values().next().value!);
+      this.#idle.add(connection, key);
     };
     const connection = new (isHttp2 ? Http2Connection : Http1Connection)(socket, isPrivate, route.origin.href, onIdle);
     const siblings = this.#open.get(key) ?? new Set();
     // A request that may not be repeated opens a connection of its own, which then takes an idle one's place.
     const spare = Array.from(siblings).find((sibling) => this.#idle.has(sibling));
-    if (spare) this.#retire(spare);
+    if (spare) this.#idle.retire(spare);
     this.#open.set(key, siblings.add(connection));
     socket.once('close', () => {
       this.#idle.delete(connection);
@@ -98,11 +97,6 @@ export class Pool {
       if (siblings.size === 0) this.#open.delete(key);
     });
     return connection;
-  }
-
-  #retire(connection: Connection): void {
-    this.#idle.delete(connection);
-    connection.close();
   }
 
   #keepToHttp1(key: string): void {
