@@ -71,6 +71,22 @@ it.each([
   ['<title>Silk prices</title><h1><span>News</span> Silk prices</h1>', 'Silk prices'],
   ['<title>Silk prices</title><h1>Silk prices this year</h1>', 'Silk prices this year'],
   ['<title>Silk prices – Loom</title><h1>Silk prices – Loom</h1>', 'Silk prices'],
+  ['<title>Weavers » Raw silk</title><h1><a href=/>Weavers</a></h1><h2>Raw silk</h2>', 'Raw silk'],
+  ['<title>Raw silk - Loom</title><h1><a href=https://mill.test/>Raw silk</a></h1>', 'Raw silk'],
+  [
+    '<title>How we came to spin all of our own silk at home this year</title><h1>Silk</h1>',
+    'How we came to spin all of our own silk at home this year',
+  ],
+  [
+    '<title>Cheap cloth</title><meta property=article:published_time content=2024-03-05><h1>How silk is spun</h1>',
+    'How silk is spun',
+  ],
+  ['<h1>Silk<button>Copy link</button><div hidden>Saved</div></h1>', 'Silk'],
+  ['<h1><span>Markets</span><span>Silk is dear</span></h1>', 'Markets Silk is dear'],
+  ['<h1>Sei&shy;den<wbr>preise</h1>', 'Seidenpreise'],
+  ['<h1><ruby>絹<rt>きぬ</rt></ruby>の<ruby>歴史<rt>れきし</rt></ruby></h1>', '絹の歴史'],
+  ['<title>丝绸之路的历史_文化频道_新闻网</title>', '丝绸之路的历史'],
+  ['<title>丝绸涨价了！-新闻网</title>', '丝绸涨价了！'],
   ['<svg><title>Menu</title></svg>', null],
 ])('finds the title of %s', (markup, title) => {
   expect(read(markup).title).toBe(title);
@@ -106,6 +122,16 @@ describe('the date', () => {
     expect(read('<h1>Silk</h1><p>This page was last edited on 4 May 2024.').published).toBeNull();
   });
 
+  it.each([
+    ['<p>5 March 2023', '2023-03-05'],
+    ['<p>4 March 2024', '2024-03-05'],
+    ['<p>5 March 2025', '2024-03-05'],
+    ['<p>The mill shut for good on 5 March 2023.', '2024-03-05'],
+    ['<p>Joined 5 March 2023', '2024-03-05'],
+  ])('is the declared one, unless the byline shows an earlier one: %s', (byline, date) => {
+    expect(read(`<meta name=date content=2024-03-05><h1>Silk</h1>${byline}`).published).toBe(date);
+  });
+
   it('may be in the URL', () => {
     expect(read('<h1>Silk</h1>', 'https://loom.test/2024/03/05/silk').published).toBe('2024-03-05');
   });
@@ -118,6 +144,22 @@ it('finds a byline at the foot of a long post', () => {
     author: 'ann',
     published: '2024-03-05T09:00:00+00:00',
   });
+});
+
+it.each([
+  ['<div class=author><a href=/ann>Ann Lee</a><span>Senior editor</span></div>', 'Ann Lee'],
+  ['<p>By <a href=/ann>Ann Lee</a> and <a href=/bo>Bo Wu</a> <span>7 min read</span>', 'Ann Lee, Bo Wu'],
+  ['<div><p>Written by</p><p>Ann Lee</p></div>', 'Ann Lee'],
+  ['<p class=byline>Posted on <time>Monday</time> by <a href=/author/ann>Ann Lee</a>', 'Ann Lee'],
+  ['<p>بقلم: ليلى حسن', 'ليلى حسن'],
+  ['<meta name=author content=Loom><p>By Ann Lee', 'Ann Lee'],
+  ['<meta name=author content=Loom>', 'Loom'],
+  ['<meta name=citation_author content="Lee, Ann"><meta name=citation_author content="Bo Wu">', 'Ann Lee, Bo Wu'],
+  ['<meta name=twitter:label1 content="Written by"><meta name=twitter:data1 content="Ann Lee">', 'Ann Lee'],
+  ['<meta name=twitter:label1 content=Price><meta name=twitter:data1 content=Free>', null],
+  ['<p>Trusted by Leading Mills<p class=authorization>Card Payments', null],
+])('finds the author of %s', (markup, author) => {
+  expect(read(`<h1>Silk</h1>${markup}`).author).toBe(author);
 });
 
 it('takes no sentence or address for an author', () => {

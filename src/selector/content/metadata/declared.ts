@@ -13,6 +13,10 @@ export function lineOf(value: unknown): string | undefined {
   return typeof value === 'string' ? value.replace(/\s+/g, ' ').trim() || undefined : undefined;
 }
 
+export function linesOf(values: Iterable<unknown>): string[] {
+  return [...values].flatMap((value) => lineOf(value) ?? []);
+}
+
 /** The text of the page's `<title>`. A drawing may have one too. */
 export function titleTagOf(root: Node): string | undefined {
   const title = elementsNamed(root, 'title').find(({ namespace }) => namespace === XHTML || namespace === undefined);
@@ -27,15 +31,14 @@ function typesOf(thing: Thing): string[] {
 export class Declared {
   /** The types of its JSON-LD objects. */
   readonly types: string[];
-  readonly #metas = new Map<string, string>();
+  readonly #metas = new Map<string, Set<string>>();
   readonly #byId = new Map<unknown, Thing>();
   readonly #pages: Thing[];
 
   constructor(root: Node) {
     for (const [written, content] of readMetas(root, 'property', 'name', 'itemprop', 'http-equiv')) {
       const name = written.toLowerCase();
-      const line = lineOf(content);
-      if (line !== undefined && !this.#metas.has(name)) this.#metas.set(name, line);
+      this.#metas.set(name, (this.#metas.get(name) ?? new Set<string>()).add(content));
     }
     const things = readJsonLd(root).flatMap((thing) => [
       thing,
@@ -52,7 +55,12 @@ export class Declared {
 
   /** The content of each of these `<meta>` elements that the page has. Names are in lower case. */
   metas(...names: string[]): string[] {
-    return names.flatMap((name) => this.#metas.get(name) ?? []);
+    return names.flatMap((name) => this.repeatedMeta(name)[0] ?? []);
+  }
+
+  /** The contents of all the `<meta>` elements with this name. */
+  repeatedMeta(name: string): string[] {
+    return linesOf(this.#metas.get(name) ?? []);
   }
 
   /** A JSON-LD property of the first object that describes the page and has it. An object in it gives its `field`. */
@@ -62,7 +70,7 @@ export class Declared {
       return thing === undefined ? value : (thing[field] ?? thing['@value'] ?? this.#byId.get(thing['@id'])?.[field]);
     };
     for (const page of this.#pages) {
-      const values = [page[name]].flat().flatMap((value) => lineOf(read(value)) ?? []);
+      const values = linesOf(new Set([page[name]].flat().map(read)));
       // Many sites escape their JSON-LD as if it were markup. A URL's query must stay as it is.
       if (values.length > 0) return field === 'url' ? values : values.map((value) => decodeHTML(value));
     }

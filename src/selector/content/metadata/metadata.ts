@@ -3,10 +3,11 @@ import type { Source } from '../../source.js';
 import { hasWord } from '../../tree/names.js';
 import { attributeOf, type Node } from '../../tree/nodes.js';
 import { elementsNamed } from '../structured-data.js';
-import { findAuthor, findPublished } from './byline.js';
+import { findAuthor } from './author.js';
 import { Declared, lineOf } from './declared.js';
-import { findTitle } from './title.js';
-import { type Nearby, nearHeadline } from './visible.js';
+import { findPublished } from './published.js';
+import { findTitle, siteTest } from './title.js';
+import { Surroundings } from './visible.js';
 
 /** What a page says of itself. Whatever it does not say is null. */
 export interface Metadata {
@@ -50,12 +51,12 @@ export function metadataOf(source: Source): Metadata {
     hrefs.map((href) => source.resolve(href)).find((url) => /^https?:/.test(url ?? ''));
   const own = (value: string | null | undefined): string | null => (value ? detach(value) : null);
   const language = languageOf(root, declared);
-  const { title, headline } = findTitle(root, declared, source.baseUrl);
-  let near: Nearby[] | undefined;
-  const nearby = (): Nearby[] => (near ??= nearHeadline(root, headline));
+  const isSite = siteTest(root, declared, source.baseUrl);
+  const { title, headline } = findTitle(root, declared, isSite);
+  const nearby = new Surroundings(root, headline);
   return {
     title: own(title),
-    author: own(findAuthor(declared, nearby)),
+    author: own(findAuthor(declared, nearby, isSite)),
     published: own(findPublished(declared, nearby, source.baseUrl, language)),
     description: own(
       declared.metas('description', 'og:description', 'twitter:description')[0] ?? declared.property('description')[0],

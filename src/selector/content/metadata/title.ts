@@ -1,19 +1,26 @@
-import { childNodes, type Element, type Node } from '../../tree/nodes.js';
+import { attributeOf, childNodes, type Element, isElement, type Node } from '../../tree/nodes.js';
 import { findElements } from '../../tree/walk.js';
 import { TextMeasures } from '../main/words.js';
 import { elementsNamed } from '../structured-data.js';
 import { type Declared, titleTagOf } from './declared.js';
 import { shortText } from './visible.js';
 
-const SEPARATOR = /\s+(?:[-–—·•»«/~]|::|--)\s+|\s*[|｜]\s*|(?<=\p{sc=Han})[_-](?=\p{sc=Han})/gu;
+const SEPARATOR = /\s+(?:[-–—·•»«/~]|::|--)\s+|\s*[|｜│]\s*|(?<=[\p{sc=Han}！？）》”]) ?[_-](?=\p{sc=Han})/gu;
+const HOME = /^(?:(?:https?:)?\/\/(?:www\.)?([^/]+)\/?|\/)$/;
 const MOST_HEADINGS = 30;
 const MOST_PIECES = 30;
 const LONGEST_TITLE = 500;
 /** The likeness at which a heading and a title say the same. */
 const ALIKE = 0.5;
 
+export type SiteTest = (text: string) => boolean;
+
 function lettersOf(text: string): string {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+}
+
+function headingsOf(root: Node, ...names: string[]): Element[] {
+  return elementsNamed(root, ...names).slice(0, MOST_HEADINGS);
 }
 
 /** The share of the words of `text` that `other` has too. */
@@ -23,12 +30,27 @@ function shareIn(text: string, other: string): number {
   return words.filter((word) => known.has(word)).length / (words.length || 1);
 }
 
-/** Tells whether a text is the site's name, as the page declares it or as its host spells it. */
-function siteTest(declared: Declared, url: string | undefined): (text: string) => boolean {
+/** From 0 to 1. A word or two out of a long title is a section's name, and not like it. */
+function likenessOf(heading: string, title: string): number {
+  const covered = shareIn(title, heading);
+  return covered < 0.1 ? 0 : (covered + shareIn(heading, title)) / 2;
+}
+
+/** Whether all of a heading is a link to the site's home page. */
+function isLogo(heading: Element, host: string): boolean {
+  return [heading.parent!, ...childNodes(heading).slice(0, MOST_PIECES)].some((link) => {
+    const home = isElement(link) && HOME.exec(attributeOf(link, 'href') ?? '');
+    return home && (home[1] ?? host) === host && shortText(link) === shortText(heading);
+  });
+}
+
+/** Tells whether a text is the site's name, as the page declares it, its logo shows it or its host spells it. */
+export function siteTest(root: Node, declared: Declared, url: string | undefined): SiteTest {
   const host = url !== undefined && URL.canParse(url) ? new URL(url).hostname.replace(/^www\./, '') : '';
   const names = [
     ...declared.metas('og:site_name', 'application-name'),
     ...declared.property('publisher'),
+    ...headingsOf(root, 'h1').flatMap((heading) => (isLogo(heading, host) && shortText(heading)) || []),
     host,
     ...host.split('.').slice(0, -1),
   ];
@@ -37,7 +59,7 @@ function siteTest(declared: Declared, url: string | undefined): (text: string) =
 }
 
 /** A title without the site's name. If it `isSuffixed`, as a tab's title is, its last part is taken for that name. */
-function withoutSite(title: string, isSite: (text: string) => boolean, isSuffixed: boolean): string {
+function withoutSite(title: string, isSite: SiteTest, isSuffixed: boolean): string {
   const cuts = [...title.matchAll(SEPARATOR)];
   if (cuts.length === 0) return title;
   const parts = title.split(SEPARATOR);
@@ -54,8 +76,8 @@ function readingsOf(title: string): string[] {
 
 /** What follows a bar in a title is a section or a slogan, unless a mere word comes before it. */
 function beforeBar(title: string): string {
-  const [first] = title.split(/ ?[|｜]/);
-  return first.includes(' ') ? first : title;
+  const [first] = title.split(/ ?(?:[|｜│]|_(?=\p{sc=Han}))/u);
+  return / |\p{sc=Han}.{5}/u.test(first) ? first : title;
 }
 
 interface Headline {
@@ -65,21 +87,20 @@ interface Headline {
   readonly likeness: number;
 }
 
-/** The `<h1>` that is most like the declared titles, or else an `<h2>` or `<h3>` that is nearly one of them. */
-function findHeadline(root: Node, titles: string[], isSite: (text: string) => boolean): Headline | undefined {
+/** The `<h1>` that is most like the declared titles, or else a lesser heading that is nearly one of them. */
+function findHeadline(root: Node, titles: string[], isSite: SiteTest): Headline | undefined {
   const readings = titles.flatMap(readingsOf);
   const bestOf = (...names: string[]): Headline | undefined =>
-    elementsNamed(root, ...names)
-      .slice(0, MOST_HEADINGS)
+    headingsOf(root, ...names)
       .flatMap((element) => {
         const text = shortText(element);
         if (text === undefined || text.length > LONGEST_TITLE || (titles.length > 0 && isSite(text))) return [];
-        const likeness = Math.max(0, ...readings.map((title) => (shareIn(text, title) + shareIn(title, text)) / 2));
+        const likeness = Math.max(0, ...readings.map((title) => likenessOf(text, title)));
         return { element, text, likeness };
       })
       .sort((a, b) => b.likeness - a.likeness)[0];
   const first = bestOf('h1');
-  const second = first !== undefined && first.likeness >= ALIKE ? undefined : bestOf('h2', 'h3');
+  const second = first !== undefined && first.likeness >= ALIKE ? undefined : bestOf('h2', 'h3', 'h4');
   return second !== undefined && second.likeness > 0.9 ? second : first;
 }
 
@@ -91,21 +112,16 @@ function piecesOf(element: Element): string[] {
 }
 
 /** The headline is the title as its author wrote it, unless it is a slogan or has a badge or subtitle run into it. */
-function choose({ element, text, likeness }: Headline, titles: string[]): string {
+function choose({ element, text, likeness }: Headline, titles: string[], isTrusted: boolean): string {
   const shown = lettersOf(text);
   if (titles.some((title) => [title, ...title.split(SEPARATOR)].some((part) => lettersOf(part) === shown))) return text;
   const pieces = piecesOf(element);
   const within = titles.find((title) => pieces.includes(lettersOf(title)) && title.length > 0.3 * text.length);
-  return within ?? (likeness >= ALIKE || titles.length === 0 ? text : beforeBar(titles[0]));
+  return within ?? (isTrusted || likeness >= ALIKE || titles.length === 0 ? text : beforeBar(titles[0]));
 }
 
 /** The page's title, and the heading that shows it if there is one. */
-export function findTitle(
-  root: Node,
-  declared: Declared,
-  url: string | undefined,
-): { title?: string; headline?: Element } {
-  const isSite = siteTest(declared, url);
+export function findTitle(root: Node, declared: Declared, isSite: SiteTest): { title?: string; headline?: Element } {
   const tabTitle = titleTagOf(root);
   const stated = [...declared.metas('og:title', 'twitter:title'), ...declared.property('headline'), tabTitle].flatMap(
     (title) => (title === undefined ? [] : withoutSite(title.slice(0, LONGEST_TITLE), isSite, title === tabTitle)),
@@ -119,6 +135,8 @@ export function findTitle(
     tabTitle !== undefined &&
     isSite(tabTitle.split(SEPARATOR)[0]) &&
     headline.text.split(' ').length > 2;
-  const title = isSiteWide && headline.likeness < ALIKE ? headline.text : choose(headline, titles);
+  // A dated article's only `<h1>` is its headline, even if search engines are given other words.
+  const isOnly = declared.metas('article:published_time').length > 0 && headingsOf(root, 'h1').length === 1;
+  const title = choose(headline, titles, isSiteWide || (isOnly && headline.text.split(' ').length > 3));
   return { title: withoutSite(title, isSite, false), headline: headline.element };
 }
