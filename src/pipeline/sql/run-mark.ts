@@ -7,7 +7,8 @@ import { DatabaseError } from '../../storage/driver.js';
 import { outputChanged } from '../files/output-path.js';
 import type { ChangeLine } from './changes/describe.js';
 import { ownColumns, type Place, timeOf } from './place.js';
-import { type Bind, type Sql, type Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
+import type { Bind } from './dialects/dialect.js';
+import { type Sql, type Statements, WHOLE_TABLE_TIMEOUT } from './statements.js';
 
 /** Format 1 is a table alone. Format 2 has the same table, and may have marks and tracked changes beside it. */
 export const FORMAT = 2;

@@ -1,6 +1,6 @@
 import type { SqlRow } from '../../storage/driver.js';
 import type { Transaction } from '../../storage/session.js';
-import type { Dialect, Selection } from './dialects/dialect.js';
+import type { Bind, Dialect, Selection } from './dialects/dialect.js';
 
 const MAX_ROWS = 512;
 /** SQLite's limit is the lowest. */
@@ -8,9 +8,6 @@ const MAX_VALUES = 32_766;
 const MAX_CHARACTERS = 2 ** 20;
 /** For a statement that reads or rewrites a whole table. */
 export const WHOLE_TABLE_TIMEOUT = 3_600_000;
-
-/** Adds a value to a statement, and returns its marker. */
-export type Bind = (value: unknown) => string;
 
 /** A statement or a part of one. Values must be bound in the order of the text. */
 export type Sql = (bind: Bind) => string;
@@ -66,11 +63,18 @@ export class Statements {
     rows: readonly unknown[][],
     literals: Readonly<Record<string, string>> = {},
     tail = '',
+    areScalars = true,
   ): Promise<void> {
     const { dialect } = this;
-    const names = [...columns, ...Object.keys(literals)].map((name) => dialect.quote(name)).join();
+    const names = [...columns, ...Object.keys(literals)].map((name) => dialect.quote(name));
+    const head = `INSERT INTO ${table} (${names.join()})`;
     const constants = ['', ...Object.values(literals)].join();
     for (const chunk of chunksOf(rows, dialect)) {
+      if (areScalars && dialect.asArrays) {
+        const arrays: Sql = (bind) => dialect.asArrays!(table, names.slice(0, columns.length), chunk, bind);
+        await this.run((bind) => `${head} SELECT *${constants} FROM ${arrays(bind)} ${tail}`);
+        continue;
+      }
       const values: unknown[] = [];
       for (const row of chunk) for (const value of row) values.push(value);
       const tuple = (row: number): string => `(${dialect.markers(columns.length, row * columns.length)}${constants})`;
@@ -79,7 +83,7 @@ export class Statements {
         tuple(0) === tuple(1)
           ? `${tuple(0)},`.repeat(chunk.length).slice(0, -1)
           : chunk.map((_, row) => tuple(row)).join();
-      await this.transaction.run(`INSERT INTO ${table} (${names}) VALUES ${tuples} ${tail}`, values);
+      await this.transaction.run(`${head} VALUES ${tuples} ${tail}`, values);
     }
   }
 }

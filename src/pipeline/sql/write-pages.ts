@@ -110,7 +110,8 @@ export async function insertRows<Write extends { bound: Bound }>(
   for (const [columns, rows] of groups) {
     const names = [...columns.map(({ name }) => name), ...extras.names];
     const tail = extras.isUpsert ? upsertOf(table, [...names, ...Object.keys(extras.literals)]) : '';
-    await statements.insert(table.name, names, rows, extras.literals, tail);
+    const areScalars = columns.every(({ kind }) => kind !== 'array' && kind !== 'other');
+    await statements.insert(table.name, names, rows, extras.literals, tail, areScalars);
   }
 }
 

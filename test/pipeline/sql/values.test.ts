@@ -90,3 +90,33 @@ test.runIf(hasDatabase('mysql'))('a widening that a kill cut short is finished b
   await (await openTable({ url: db.url })).write({ 2: [{ yes: '1' }] });
   expect(await db.query('SELECT yes FROM items ORDER BY _page')).toEqual([{ yes: 'true' }, { yes: '1' }]);
 });
+
+test.runIf(hasDatabase('postgres'))(
+  "postgres takes values for a user's own types, with or without scalars beside them",
+  async () => {
+    const db = await freshDatabase('postgres');
+    await db.query(`CREATE TYPE size AS ENUM ('S', 'M'); CREATE TYPE spot AS (x integer, y integer);
+    CREATE TABLE items (n integer, code varchar(4), size size, spot spot, tags text[])`);
+    const { write } = await openTable({ url: db.url });
+    const rejected = await write({
+      1: [
+        { n: 1, code: 'NULL' },
+        { n: 2, code: '{",\\' },
+      ],
+      2: [
+        { n: 3, size: 'M', spot: '(1,2)' },
+        { n: 4, tags: null },
+        { n: 5, tags: ['a', 'b'] },
+      ],
+      3: [{ n: 6, code: 'too long' }],
+    });
+    expect(rejected).toEqual({ 3: expect.stringContaining('too long') });
+    expect((await db.rows('items')).toSorted((a, b) => Number(a.n) - Number(b.n))).toMatchObject([
+      { code: 'NULL' },
+      { code: '{",\\' },
+      { size: 'M', spot: '(1,2)' },
+      { tags: null },
+      { tags: ['a', 'b'] },
+    ]);
+  },
+);

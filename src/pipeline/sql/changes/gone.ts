@@ -1,7 +1,8 @@
 import type { Fields } from '../../../core/result-items.js';
 import { toJson } from '../../json-line.js';
 import type { RunMark } from '../run-mark.js';
-import { type Bind, type Statements, WHOLE_TABLE_TIMEOUT } from '../statements.js';
+import type { Bind } from '../dialects/dialect.js';
+import { type Statements, WHOLE_TABLE_TIMEOUT } from '../statements.js';
 import { CHANGE, GONE_AT, type Table, URL_COLUMN } from '../table.js';
 import { ChangeRecorder, countChanges } from './changes-table.js';
 import type { Evidence } from './evidence.js';
@@ -52,12 +53,16 @@ async function countRows(
   now: string,
 ): Promise<{ going: number; gone: number; before: number }> {
   const count = (test: string): string => `COUNT(CASE WHEN ${test} THEN 1 END)`;
-  const [{ going, offsite, present }] = await statements.run(
-    () => `SELECT ${count(evidence.isGone)} AS going, ${count(evidence.isOffsite)} AS offsite,
-      ${count(`${GONE_AT} IS NULL`)} AS present FROM ${table.name}`,
+  const [{ going, offsite }] = await statements.run(
+    () => `SELECT ${count(evidence.isGone)} AS going, ${count(evidence.isOffsite)} AS offsite
+      FROM ${table.name} WHERE ${evidence.isUnseen}`,
     WHOLE_TABLE_TIMEOUT,
   );
   if (Number(going) === 0) return { going: 0, gone: 0, before: 0 };
+  const [{ present }] = await statements.run(
+    () => `SELECT COUNT(*) AS present FROM ${table.name} WHERE ${GONE_AT} IS NULL`,
+    WHOLE_TABLE_TIMEOUT,
+  );
   const changes = await countChanges(statements, table, now);
   const before = Number(present) - Number(offsite) - changes.new + changes.gone;
   return { going: Number(going), gone: changes.gone, before };

@@ -47,7 +47,11 @@ export class Tracker {
   }
 
   /** Finds and marks the rows that are gone. Returns a sentence if that was not done. */
-  settle(): Promise<string | undefined> {
+  async settle(): Promise<string | undefined> {
+    const unseen = await this.table.query(
+      () => `SELECT 1 FROM ${this.table.name} WHERE ${this.#evidence.isUnseen} LIMIT 1`,
+    );
+    if (unseen.length === 0) return undefined;
     const settle = async (): Promise<string | undefined> =>
       (await this.#evidence.gather())
         ? markGone(this.table, this.mark, this.#evidence, this.#now)

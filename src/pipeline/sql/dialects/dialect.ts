@@ -49,6 +49,9 @@ export interface Upsert {
   fill: string[];
 }
 
+/** Adds a value to a statement, and returns its marker. */
+export type Bind = (value: unknown) => string;
+
 /** The SQL that differs between databases. Each `table` is quoted already. */
 export interface Dialect {
   hasNaN: boolean;
@@ -61,8 +64,10 @@ export interface Dialect {
   takesName(name: string): boolean;
   /** The markers for `count` values, of which `before` precede them in the statement. */
   markers(count: number, before: number): string;
-  /** The test that a row is selected. `bind` returns a value's marker. */
-  isSelected(selection: Selection, bind: (value: unknown) => string): string;
+  /** The test that a row is selected. */
+  isSelected(selection: Selection, bind: Bind): string;
+  /** Rows as a table to select from, bound as one array for each of the quoted columns, which must hold scalars. */
+  asArrays?(table: string, names: readonly string[], rows: readonly unknown[][], bind: Bind): string;
   /** The expression that reads a column so that its driver rounds nothing. JSON and arrays come as JSON text. */
   read(column: Column): string;
   /** Restores a value that `read` had to disguise. */

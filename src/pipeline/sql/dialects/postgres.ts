@@ -1,5 +1,6 @@
 import { codeOf } from '../../../storage/driver.js';
 import {
+  type Bind,
   type Change,
   type Column,
   columnOf,
@@ -68,6 +69,15 @@ function asText(name: string, kind: Kind): string {
   return `CASE WHEN ${hasNoExponent} THEN (${digits})::numeric::text ELSE replace(${digits}, 'e-0', 'e-') END`;
 }
 
+/** The server takes longer to plan a long VALUES than to write it. The empty array gives each list its column's present type. */
+function unnested(table: string, names: readonly string[], rows: readonly unknown[][], bind: Bind): string {
+  const lists = names.map((name, nth) => {
+    const list = bind(rows.map(({ [nth]: value }) => (value instanceof Date ? value.toISOString() : value)));
+    return `(SELECT COALESCE(${list}, ARRAY(SELECT ${name} FROM ${table} LIMIT 0)))`;
+  });
+  return `unnest(${lists.join()})`;
+}
+
 export const postgres: Dialect = {
   hasNaN: true,
   hasSchemas: true,
@@ -84,17 +94,11 @@ export const postgres: Dialect = {
     const { table, columns, tuples } = selection;
     if (columns.some(({ kind }) => kind === 'array')) return listingTest(doubleQuoted)(selection, bind);
     const names = columns.map(({ name }) => doubleQuoted(name));
-    const lists = names.map((_, nth) =>
-      bind(tuples.map(({ [nth]: value }) => (value instanceof Date ? value.toISOString() : value))),
-    );
     if (names.length === 1 && columns[0].kind === 'text')
-      return `${names[0]} = ANY ((SELECT ${lists[0]}::text[])::text[])`;
-    // The empty array gives each list its column's present type.
-    const typed = lists.map(
-      (list, nth) => `(SELECT COALESCE(${list}, ARRAY(SELECT ${names[nth]} FROM ${table} LIMIT 0)))`,
-    );
-    return `(${names.join()}) IN (SELECT * FROM unnest(${typed.join()}))`;
+      return `${names[0]} = ANY ((SELECT ${bind(tuples.map(([value]) => value))}::text[])::text[])`;
+    return `(${names.join()}) IN (SELECT * FROM ${unnested(table, names, tuples, bind)})`;
   },
+  asArrays: unnested,
   read({ name, kind }) {
     const column = doubleQuoted(name);
     return kind === 'array'
