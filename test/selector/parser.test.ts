@@ -21,6 +21,7 @@ const SEARCHES = [
   (html) => html.links(),
   (html) => html.css('#k', 'a'),
   (html) => html.css('[a*=y]', 'a'),
+  (html) => html.css('[a="y\\a z"]', 'a'),
   (html) => html.xpath("//*[@id='k' and contains(@a, '')]/@a"),
   (html) => html.css('b, p > a, svg, x-y, clipPath, td + td', 'allText'),
   (html) => html.css('li, template, body').css('a, li:first-child', 'id'),
@@ -56,12 +57,15 @@ const ATTRIBUTES = [
   ' encoding=text/html',
   ' color',
   ' href=v',
+  '\r\na="y\r\nz"\r',
 ];
 const SCRAPS = [
   'x',
   ' ',
   '\n',
   '\r\n',
+  '\r',
+  '&#13;',
   'a b',
   '&amp;',
   '&notit;',
@@ -103,22 +107,24 @@ describe('the parser', () => {
   it("builds cheerio's tree from markup that is well nested but for a few slips", () => {
     const name = fc.constantFrom(
       ...NAMES,
-      ...'a b b dl dt em h1 hr li meta p path clipPath source th thead use'.split(' '),
+      ...'a b b base dl dt em h1 hr iframe image li meta p path clipPath source svg th thead use'.split(' '),
     );
     const { content } = fc.letrec<Record<string, string>>((tie) => ({
       element: fc
         .tuple(name, fc.constantFrom(...ATTRIBUTES), tie('content'), fc.integer({ min: 0, max: 11 }))
         .map(([tag, attributes, inner, slip]) => `<${tag}${attributes}>${inner}${slip === 0 ? '' : `</${tag}>`}`),
       table: tie('content').map((cell) => `<table> <tbody><tr> <td>${cell}</td></tr></tbody></table>`),
+      menu: tie('content').map((label) => `<form><select><option>${label}</option> <option>b</select></form>`),
       content: fc
         .array(
           fc.oneof(
             { maxDepth: 5 },
-            fc.constantFrom(...SCRAPS.slice(0, 10), '</>', '<!---->', '</b>'),
+            fc.constantFrom(...SCRAPS.slice(0, 12), '</>', '<!---->', '</b>'),
             tie('element'),
             tie('element'),
             tie('element'),
             tie('table'),
+            tie('menu'),
           ),
           { maxLength: 3 },
         )

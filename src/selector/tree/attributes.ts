@@ -1,5 +1,5 @@
 import { decodeHTMLAttribute } from 'entities/decode';
-import { withoutNull } from './characters.js';
+import { literalText } from './characters.js';
 
 export interface Attribute {
   name: string;
@@ -20,15 +20,15 @@ const FEW = 16;
 /** Where the parts of the attribute last passed by `advance` lie. Shared, so that reading one allocates nothing. */
 const span = { name: 0, nameEnd: 0, value: 0, valueEnd: 0 };
 
-/** Whether a character is white space to HTML, once line ends are normalised. */
+/** Whether a character of the source is white space to HTML. */
 export function isSpace(code: number): boolean {
-  return code <= 32 && (code === 32 || code === 10 || code === 9 || code === 12);
+  return code <= 32 && (code === 32 || code === 10 || code === 9 || code === 13 || code === 12);
 }
 
 /** A tag or attribute name as the standard stores it. */
 export function normalName(name: string): string {
   if (!/[A-Z\0]/.test(name)) return name;
-  return withoutNull(name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()));
+  return literalText(name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()));
 }
 
 /** Passes one attribute and returns the position after it. If the tag has no more, returns `~position` of its end. */
@@ -63,7 +63,7 @@ function advance(source: string, from: number): number {
 
 function passedValue(source: string): string {
   const value = source.slice(span.value, span.valueEnd);
-  return /[&\0]/.test(value) ? decodeHTMLAttribute(withoutNull(value)) : value;
+  return /[&\r\0]/.test(value) ? decodeHTMLAttribute(literalText(value)) : value;
 }
 
 function passedNameIs(source: string, name: string): boolean {

@@ -1,11 +1,17 @@
 import { decodeHTML } from 'entities/decode';
 
-/** NUL is replaced everywhere but in ordinary text. */
-export function withoutNull(text: string): string {
-  return text.includes('\0') ? text.replaceAll('\0', '\uFFFD') : text;
+/** Line ends become `\n` as each piece of the source is read, since rewriting a whole page takes as long as parsing it. */
+export function withNewlines(text: string): string {
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 
-/** Text with its character references decoded. */
-export function decodedText(text: string): string {
+/** A piece of the source other than ordinary text, which alone keeps its NULs. */
+export function literalText(text: string): string {
+  return withNewlines(text.includes('\0') ? text.replaceAll('\0', '\uFFFD') : text);
+}
+
+/** A piece of the source with its character references decoded. */
+export function decodedText(written: string): string {
+  const text = withNewlines(written);
   return text.includes('&') ? decodeHTML(text) : text;
 }

@@ -9,7 +9,10 @@ export const SECTION = 1 << 6;
 export const ROW = 1 << 7;
 export const SVG = 1 << 8;
 export const ELSEWHERE = 1 << 9;
-export const MODES = BODY | HEAD | TABLE | SECTION | ROW | SVG | ELSEWHERE;
+export const SELECT = 1 << 17;
+/** In an `<option>` or SVG's `<title>`, where text takes a short cut and no start tag does. */
+export const TEXT_ONLY = 1 << 18;
+export const MODES = BODY | HEAD | TABLE | SECTION | ROW | SVG | ELSEWHERE | SELECT | TEXT_ONLY;
 
 /** Open elements that some start tags would close. A flag that is set without need costs only speed. */
 export const PARAGRAPH = 1 << 10;
@@ -18,6 +21,9 @@ export const DEFINITION = 1 << 12;
 export const BUTTON = 1 << 13;
 export const HEADING = 1 << 14;
 export const CLOSABLE = PARAGRAPH | LIST_ITEM | DEFINITION | BUTTON | HEADING;
+
+/** A `<form>` has had no end tag, so another is ignored. */
+export const FORM = 1 << 19;
 
 /** The lowest bits count the active formatting elements, plus one. After three, the standard may drop a repeat. */
 export const ONE_FORMAT = 1;

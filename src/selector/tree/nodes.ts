@@ -43,10 +43,9 @@ export interface ValueTests {
 /** The parsed document behind `HtmlElement` and `RootNode`, which know their `place` in it and ask it for the rest. */
 export interface Tree {
   readonly source: string;
+  /** False if there is no `<base>`, as on most pages. */
   readonly hasBase: boolean;
-  /** Whether the elements have their places in document order, as they do unless the parser has moved one. */
-  readonly isInOrder: boolean;
-  /** Whether the tree is in order and can stand for all its nodes, which it cannot once cheerio may change them. */
+  /** Whether the tree can stand for all its nodes, which it cannot once cheerio may change them. */
   isIntact: boolean;
   /** The same document for copies of its elements, which read only their attributes from it. It is never intact. */
   readonly forCopies: Tree;

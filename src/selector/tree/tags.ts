@@ -5,6 +5,7 @@ import {
   BODY,
   BUTTON,
   DEFINITION,
+  FORM,
   FORMATTING,
   HEAD,
   HEADING,
@@ -15,8 +16,10 @@ import {
   PARAGRAPH,
   ROW,
   SECTION,
+  SELECT,
   SVG,
   TABLE,
+  TEXT_ONLY,
   THREE_FORMATS,
   UNSETTLED,
 } from './nesting.js';
@@ -34,6 +37,8 @@ export interface Tag extends Nesting {
   readonly content: Content;
   readonly isVoid: boolean;
   readonly isSvg: boolean;
+  /** What the tag is within an `<svg>`, if that differs. */
+  readonly inSvg: Tag | undefined;
 }
 
 /** In these `modes`, and `unless` one of those flags is set, all that the start tag does is to append an element. */
@@ -48,6 +53,8 @@ interface Rule {
 
 const INLINE: Rule = { modes: BODY, unless: UNSETTLED };
 const BLOCK: Rule = { modes: BODY, unless: PARAGRAPH };
+const SHAPE: Rule = { modes: SVG, isSvg: true };
+const LABEL: Rule = { ...SHAPE, unless: UNSETTLED, adds: TEXT_ONLY };
 const FULL_RULES: Rule = { modes: 0 };
 
 const RULES = new Map(
@@ -69,19 +76,26 @@ const RULES = new Map(
     li: { modes: BODY, unless: PARAGRAPH | LIST_ITEM, adds: LIST_ITEM },
     'dd dt': { modes: BODY, unless: PARAGRAPH | DEFINITION, adds: DEFINITION },
     'h1 h2 h3 h4 h5 h6': { modes: BODY, unless: PARAGRAPH | HEADING, adds: HEADING },
+    form: { modes: BODY, unless: PARAGRAPH | FORM, adds: FORM },
+    select: { ...INLINE, adds: SELECT },
+    option: { modes: SELECT, adds: TEXT_ONLY },
+    iframe: { modes: BODY, content: 'raw' },
     table: { ...BLOCK, adds: TABLE },
     'tbody tfoot thead': { modes: TABLE, adds: SECTION },
     tr: { modes: SECTION, adds: ROW },
     'td th': { modes: ROW, adds: BODY | ONE_FORMAT },
     source: { modes: BODY, isVoid: true },
-    'link meta': { modes: BODY | HEAD, isVoid: true },
+    'base link meta': { modes: BODY | HEAD, isVoid: true },
     title: { modes: BODY | HEAD, content: 'escapable' },
     'noscript style': { modes: BODY | HEAD, content: 'raw' },
     script: { modes: BODY | HEAD, content: 'script' },
     svg: { modes: BODY | SVG, unless: UNSETTLED, adds: SVG, isSvg: true },
-    'circle defs ellipse g line path polygon polyline rect stop symbol use': { modes: SVG, isSvg: true },
+    'circle clippath defs ellipse g line mask path polygon polyline rect stop symbol text use': INLINE,
   }).flatMap(([names, rule]) => [...setOf(names)].map((name) => [name, rule] as const)),
 );
+
+/** These, and the tags that HTML does not know, are SVG's own within an `<svg>`. */
+const RULES_IN_SVG = new Map(Object.entries({ a: SHAPE, image: SHAPE, style: SHAPE, desc: LABEL, title: LABEL }));
 
 const SCOPES = setOf('applet caption html marquee object table td template th');
 /** The special elements that a list item looks past for an open one. A form may leave the stack before its children. */
@@ -101,11 +115,19 @@ function hiddenBy(name: string, id: html.TAG_ID): number {
 /** Describes the tag with this lower-case name. */
 export function newTag(name: string, number: number): Tag {
   const id = html.getTagID(name);
-  const rule = RULES.get(name) ?? (id === html.TAG_ID.UNKNOWN ? INLINE : FULL_RULES);
+  // parse5 knows `foreignObject` only by that spelling.
+  const isUnknown = id === html.TAG_ID.UNKNOWN && name !== 'foreignobject';
+  const ruleInSvg = isUnknown ? SHAPE : RULES_IN_SVG.get(name);
+  const rule = RULES.get(name) ?? (isUnknown ? INLINE : FULL_RULES);
+  return tagOf(name, number, rule, ruleInSvg && tagOf(name, number, ruleInSvg));
+}
+
+function tagOf(name: string, number: number, rule: Rule, inSvg?: Tag): Tag {
+  const id = html.getTagID(name);
   const { modes, unless = 0, adds = 0, content = 'markup', isVoid = false, isSvg = false } = rule;
   const replaced = (adds & ~ONE_FORMAT) | (adds & MODES ? MODES : 0);
   const keeps = ~(hiddenBy(name, id) | replaced);
-  return { name, number, id, blockedBy: (MODES & ~modes) | unless, keeps, adds, content, isVoid, isSvg };
+  return { name, number, id, blockedBy: (MODES & ~modes) | unless, keeps, adds, content, isVoid, isSvg, inSvg };
 }
 
 /** The first has no name, so that 0 is the number of no element. */

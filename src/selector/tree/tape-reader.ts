@@ -1,6 +1,6 @@
 import { foreignContent, type Token } from 'parse5';
 import { type Attribute, findAttribute, readAttributes } from './attributes.js';
-import { decodedText, withoutNull } from './characters.js';
+import { decodedText, literalText } from './characters.js';
 import {
   DataNode,
   type Element,
@@ -56,7 +56,7 @@ function adjusted(attrs: Attribute[], kind: number): Attribute[] {
 
 /** Makes the nodes of a finished tape as they are asked for, each once. */
 export class TapeReader implements Tree {
-  isIntact: boolean;
+  isIntact = true;
   readonly #tape: Tape;
   readonly #made: (HtmlElement | RootNode | undefined)[];
   #forCopies: Tree | undefined;
@@ -65,7 +65,6 @@ export class TapeReader implements Tree {
     this.#tape = tape;
     // oxlint-disable-next-line no-new-array -- Array.from would visit every place.
     this.#made = new Array(tape.size / CELLS);
-    this.isIntact = tape.isInOrder;
   }
 
   get tape(): Tape {
@@ -76,12 +75,8 @@ export class TapeReader implements Tree {
     return this.#tape.source;
   }
 
-  get isInOrder(): boolean {
-    return this.#tape.isInOrder;
-  }
-
   get hasBase(): boolean {
-    return this.#tape.hasBase;
+    return this.#tape.lastOf(this.#tape.tagNamed('base')) !== 0;
   }
 
   get forCopies(): Tree {
@@ -206,8 +201,8 @@ export class TapeReader implements Tree {
   #textOf(at: number, kind: number): string {
     const start = this.#tape.cells[at + START];
     if (kind === STRING) return this.#tape.strings[start];
-    if (kind === COMMENT) return withoutNull(this.#tape.strings[start]);
+    if (kind === COMMENT) return literalText(this.#tape.strings[start]);
     const text = this.source.slice(start, this.#tape.cells[at + END]);
-    return kind === RAW_TEXT ? withoutNull(text) : decodedText(text);
+    return kind === RAW_TEXT ? literalText(text) : decodedText(text);
   }
 }

@@ -1,7 +1,7 @@
 import type { Prefilter } from './nodes.js';
 import { CELLS, DOCUMENT, END, KIND, KIND_BITS, LABEL, PARENT, ROOT, START, type Tape } from './tape.js';
 
-/** Goes through the descendants of a scope that a prefilter lets through. The tape must be in document order. */
+/** Goes through the descendants of a scope that a prefilter lets through. */
 export class TapeSearch {
   readonly #tape: Tape;
   readonly #scope: number;
@@ -27,7 +27,7 @@ export class TapeSearch {
     }
     // A search for the text may read to the end of the source, which would be quadratic over many small scopes.
     this.#attributeText =
-      scope === DOCUMENT && attributeText && !attributeText.includes('\uFFFD') ? attributeText : undefined;
+      scope === DOCUMENT && attributeText && !/[\n\uFFFD]/.test(attributeText) ? attributeText : undefined;
   }
 
   /** The next element, or 0. */

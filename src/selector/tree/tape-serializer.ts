@@ -6,10 +6,10 @@ import { END, HTML_ELEMENT, LAST_CHILD, PARENT, PREVIOUS, ROOT, START, type Tape
 
 const NAME = '[a-z][a-z\\d_:-]*';
 /** The look-ahead refuses a repeated name. */
-const ATTRIBUTE = ` (${NAME})="[^"&>\\0\\u00A0]*"(?![^>]* \\1=)`;
+const ATTRIBUTE = ` (${NAME})="[^"&>\\r\\0\\u00A0]*"(?![^>]* \\1=)`;
 /** A start tag, short of its `>` or `/>`, and text that are written as they were read. The bounds keep the matcher's stack small. */
 const UNCHANGED_TAG = new RegExp(`<${NAME}(?:${ATTRIBUTE}){0,20}(?= ?/?>)`, 'y');
-const UNCHANGED_TEXT = /[^<>&\u00A0]*(?:&(?:amp|lt|gt|nbsp);[^<>&\u00A0]*){0,1000}/y;
+const UNCHANGED_TEXT = /[^<>&\r\u00A0]*(?:&(?:amp|lt|gt|nbsp);[^<>&\r\u00A0]*){0,1000}/y;
 
 /** Writes markup from the tape. Most of it is a stretch of the source, and only for the rest are nodes made. */
 export class TapeSerializer {

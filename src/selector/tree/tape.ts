@@ -46,10 +46,8 @@ export class Tape {
   cells = scratch;
   /** The index after the last node. */
   size = DOCUMENT;
-  /** Whether the elements stand in document order: true until something is moved. */
+  /** Whether the elements stand in document order. `close` restores that if the parser has moved one. */
   isInOrder = true;
-  /** Few pages have a `<base>`, and looking for one would visit every node. */
-  hasBase = false;
   mode: string | undefined = undefined;
   readonly strings: string[] = [];
   /** The attributes of the elements that do not simply read theirs from the source. */
@@ -94,6 +92,7 @@ export class Tape {
 
   /** Ends the writing. */
   close(): void {
+    if (!this.isInOrder) this.#rewriteInOrder();
     // Node pools small buffers, which spares a small page an allocation outside the heap.
     const { buffer, byteOffset } = Buffer.allocUnsafe((this.size + TAG_SLOTS) * Int32Array.BYTES_PER_ELEMENT);
     const cells = new Int32Array(buffer, byteOffset, this.size);
@@ -143,6 +142,25 @@ export class Tape {
       (this.#rareByName ??= new Map()).set(name, tag);
     }
     return tag;
+  }
+
+  #rewriteInOrder(): void {
+    const { lists } = this;
+    const old = this.cells.slice(0, this.size);
+    this.size = DOCUMENT;
+    this.lists = lists && new Map();
+    this.isInOrder = true;
+    // Pairs of a node in `old` and its parent's copy.
+    for (const pending = [DOCUMENT, 0]; pending.length > 0;) {
+      const parent = pending.pop()!;
+      const node = pending.pop()!;
+      const label = old[node + LABEL];
+      // A search must not rely on the order of the start tags in the source.
+      const copy = this.create(label, old[node + START], (label & KIND) < ROOT ? -1 : old[node + END]);
+      if (parent !== 0) this.append(parent, copy);
+      if (lists?.has(node)) this.lists!.set(copy, lists.get(node)!);
+      for (let child = old[node + LAST_CHILD]; child !== 0; child = old[child + PREVIOUS]) pending.push(child, copy);
+    }
   }
 
   #grow(): void {

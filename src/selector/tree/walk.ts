@@ -40,7 +40,7 @@ function searchParts(
 ): void {
   for (let node: Node | null = root; node !== null;) {
     if (isElement(node) && visit(node)) return;
-    if (node instanceof ParentNode && (node.tree.isIntact || (!node.hasMadeChildren && node.tree.isInOrder))) {
+    if (node instanceof ParentNode && (node.tree.isIntact || !node.hasMadeChildren)) {
       if (visitBelow(node)) return;
       node = nodeAfter(node, root);
     } else node = nextNode(node, root);

@@ -8,11 +8,13 @@ import {
   CLOSABLE,
   contextWithin,
   ELSEWHERE,
+  FORM,
   HEAD,
   ONE_FORMAT,
   PARAGRAPH,
   ROW,
   SECTION,
+  SELECT,
   SVG,
   TABLE,
   THREE_FORMATS,
@@ -36,6 +38,7 @@ const IN_TABLE = 8;
 const IN_TABLE_BODY = 12;
 const IN_ROW = 13;
 const IN_CELL = 14;
+const IN_SELECT = 15;
 
 // The standard's error recovery is quadratic at worst, in time and in elements. These bound both.
 const SPARE_STEPS = 400_000_000;
@@ -100,7 +103,8 @@ export class FullRules extends Parser<Nodes> {
   /** The context inside the current element. */
   get context(): number {
     const mode = this.#mode();
-    return mode === ELSEWHERE ? mode : mode | this.#closableIn(this.current) | this.#formatting();
+    if (mode === ELSEWHERE) return mode;
+    return mode | this.#closableIn(this.current) | this.#formatting() | (this.formElement ? FORM : 0);
   }
 
   get mayHaveParagraph(): boolean {
@@ -199,7 +203,6 @@ export class FullRules extends Parser<Nodes> {
   }
 
   override _appendElement(token: TagToken, namespace: html.NS): void {
-    this.#tape.hasBase ||= token.tagID === TAG_ID.BASE;
     this.#attach(token, namespace);
   }
 
@@ -242,9 +245,12 @@ export class FullRules extends Parser<Nodes> {
     if (this.skipNextNewLine || id === TAG_ID.TEMPLATE) return ELSEWHERE;
     if (mode === IN_HEAD) return HEAD;
     if (this.framesetOk) return ELSEWHERE;
-    if (this.currentNotInHTML)
-      return this.allowsCdata && this.#tape.kindOf(this.current) === SVG_ELEMENT ? SVG : ELSEWHERE;
     if (this.#inBody()) return BODY;
+    if (this.currentNotInHTML) {
+      const isInSvg = this.allowsCdata && this.#tape.kindOf(this.current) === SVG_ELEMENT;
+      return isInSvg && (mode === IN_BODY || mode === IN_CELL) ? SVG : ELSEWHERE;
+    }
+    if (mode === IN_SELECT) return id === TAG_ID.SELECT ? SELECT : ELSEWHERE;
     if (mode === IN_ROW) return id === TAG_ID.TR ? ROW : ELSEWHERE;
     if (mode === IN_TABLE) return id === TAG_ID.TABLE ? TABLE : ELSEWHERE;
     const isSection = id === TAG_ID.TBODY || id === TAG_ID.THEAD || id === TAG_ID.TFOOT;

@@ -1,6 +1,6 @@
 import { endianness } from 'node:os';
 import { findTagEnd, normalName } from '../attributes.js';
-import { decodedText, withoutNull } from '../characters.js';
+import { decodedText, literalText, withNewlines } from '../characters.js';
 import type { Node } from '../nodes.js';
 import { type Content, type Tag, TAG_AT, TRIE } from '../tags.js';
 import { TapeReader } from '../tape-reader.js';
@@ -16,10 +16,10 @@ const EQUALS = 61;
 const GREATER = 62;
 
 const TOKEN_START = /<(?:[a-z!?]|\/.)/gis;
-const NAME_REST = /[^\t\n\f />]*/y;
+const NAME_REST = /[^\t\n\f\r />]*/y;
 const COMMENT_END = /--!?>/g;
-const SCRIPT_MARK = /<!--|-->|<\/?script[\t\n\f />]/gi;
-const RAW_END = /<\/([a-z]+)[\t\n\f />]/gi;
+const SCRIPT_MARK = /<!--|-->|<\/?script[\t\n\f\r />]/gi;
+const RAW_END = /<\/([a-z]+)[\t\n\f\r />]/gi;
 
 /** The scanner reads the source through a window of this length, so that long scripts and styles are never copied. */
 const WINDOW = 8192;
@@ -185,7 +185,7 @@ class Scanner {
     const source = this.#source;
     if (content === 'preformatted') return this.#builder.dropLineEnd(from);
     if (content === 'plain') {
-      this.#builder.textInFull(withoutNull(source.slice(from)));
+      this.#builder.textInFull(literalText(source.slice(from)));
       return source.length;
     }
     const end = content === 'script' ? findScriptEnd(source, from) : findRawEnd(source, from, tag.name);
@@ -199,7 +199,7 @@ class Scanner {
     if (source.startsWith('<!--', open)) return this.#comment(open + 4);
     if (this.#builder.allowsCdata && source.startsWith('<![CDATA[', open)) {
       const end = this.#tape.indexOf(']]>', open + 9);
-      this.#builder.textInFull(source.slice(open + 9, end));
+      this.#builder.textInFull(withNewlines(source.slice(open + 9, end)));
       return end + 3;
     }
     const close = this.#tape.indexOf('>', open);
@@ -223,7 +223,7 @@ class Scanner {
 
 /** The tree that a browser, or `cheerio.load`, builds from `text`. `url` names the page in errors. */
 export function parseHtml(text: string, url: string | undefined): Node {
-  const tape = new Tape(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text, url);
+  const tape = new Tape(text, url);
   new Scanner(tape).run();
   return new TapeReader(tape).document;
 }

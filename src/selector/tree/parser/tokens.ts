@@ -1,5 +1,5 @@
 import type { html, Token } from 'parse5';
-import { type Attribute, isSelfClosing, isSpace, readAttributes } from '../attributes.js';
+import { type Attribute, isSelfClosing, readAttributes } from '../attributes.js';
 import type { Tag } from '../tags.js';
 
 /**
@@ -7,9 +7,8 @@ import type { Tag } from '../tags.js';
  * space at the start is treated apart.
  */
 export function runsOf(text: string, isInBody: boolean): string[] {
-  let at = 0;
-  while (at < text.length && isSpace(text.charCodeAt(at))) at++;
-  if (at === text.length) return [text];
+  const at = text.search(/[^ \t\n\f]/);
+  if (at < 0) return [text];
   if (isInBody && !text.includes('\0')) return at === 0 ? [text] : [text.slice(0, at), text.slice(at)];
   return text.match(/[ \t\n\f]+|\0+|[^ \t\n\f\0]+/g)!;
 }

@@ -1,9 +1,9 @@
 import { isSelfClosing, isSpace } from '../attributes.js';
-import { decodedText, withoutNull } from '../characters.js';
+import { decodedText, literalText } from '../characters.js';
 import { Skeleton } from './skeleton.js';
 import type { FullRules } from './full-rules.js';
 import { MAX_DEPTH } from '../limits.js';
-import { BODY, contextWithin, ELSEWHERE, MODES, SVG, UNSETTLED } from '../nesting.js';
+import { BODY, contextWithin, ELSEWHERE, MODES, SELECT, SVG, TEXT_ONLY, UNSETTLED } from '../nesting.js';
 import type { Content, Tag } from '../tags.js';
 import {
   COMMENT,
@@ -21,7 +21,7 @@ import {
 } from '../tape.js';
 
 /** What text needs the full rules for, unless it is white space. */
-const BLOCKS_TEXT = (MODES & ~(BODY | SVG)) | UNSETTLED;
+const BLOCKS_TEXT = (MODES & ~(BODY | SVG | SELECT | TEXT_ONLY)) | UNSETTLED;
 
 /** The context around each element that the full rules have not seen. Shared, like a tape's scratch. */
 const outerContexts = new Int32Array(MAX_DEPTH);
@@ -52,13 +52,14 @@ export class TreeBuilder {
   }
 
   /** Opens an element whose attributes lie from `start` to `end` in the source. */
-  startTag(tag: Tag, start: number, end: number): Content {
+  startTag(written: Tag, start: number, end: number): Content {
     const tape = this.#tape;
     const context = this.#context;
+    const tag = (context & SVG) === 0 ? written : (written.inSvg ?? written);
     if ((context & tag.blockedBy) !== 0 || this.#ahead >= this.#room) return this.#startInFull(tag, start);
     const element = tape.create(labelOf(tag, tag.isSvg ? SVG_ELEMENT : HTML_ELEMENT), start, end);
     tape.append(this.#current, element);
-    if (tag.isVoid || (tag.isSvg && isSelfClosing(tape.source, start))) return 'markup';
+    if (tag.isVoid || (tag.isSvg && tape.source[end - 1] === '/' && isSelfClosing(tape.source, start))) return 'markup';
     this.#current = element;
     this.#context = contextWithin(context, tag);
     outerContexts[this.#ahead++] = context;
@@ -89,7 +90,8 @@ export class TreeBuilder {
   /** Passes a line end that comes first in the `<pre>` just opened, and returns where to read on. */
   dropLineEnd(from: number): number {
     const { source } = this.#tape;
-    if (source[from] === '\n') return from + 1;
+    if (source.startsWith('\r\n', from)) return from + 2;
+    if (source[from] === '\n' || source[from] === '\r') return from + 1;
     if (source[from] === '&' || source.startsWith('</>', from)) {
       // The line end may be written as a character reference, or follow the empty tag.
       this.#catchUp().skipNextNewLine = true;
@@ -105,7 +107,7 @@ export class TreeBuilder {
       if (to > from) tape.append(this.#current, tape.create(RAW_TEXT, from, to));
       return;
     }
-    const raw = withoutNull(tape.source.slice(from, to));
+    const raw = literalText(tape.source.slice(from, to));
     const text = isEscapable ? decodedText(raw) : raw;
     if (this.#ahead === 0) this.#fullRules.rawText(text);
     else if (text !== '') tape.append(this.#current, tape.createWith(STRING, text));
