@@ -1,3 +1,4 @@
+import { parseJson } from '../../selector/json/exact-json.js';
 import { badField, toJson, toText } from '../json-line.js';
 import type { Column, Dialect, Kind } from './dialects/dialect.js';
 
@@ -45,9 +46,11 @@ function kindOf(cell: NonNullable<Cell>, dialect: Dialect): Kind {
 }
 
 /** What to send for a cell. Throws where the database would round it without a word. */
-export function valueFor(cell: Cell, { name, kind }: Column, dialect: Dialect): unknown {
+export function valueFor(cell: Cell, { name, kind, roundsIntegers }: Column, dialect: Dialect): unknown {
   if (cell === null) return null;
   if (kind === 'text') return dialect.text(typeof cell === 'string' ? cell : textOf(cell));
+  if (roundsIntegers && hasHugeInteger(jsonOf(cell, name)))
+    throw badField(name, 'holds an integer that is too large for its JSON column; put it as a string');
   if (kind === 'json') return dialect.json(jsonOf(cell, name));
   if (kind === 'bytes') return Buffer.isBuffer(cell) ? cell : Buffer.from(textOf(cell));
   if (cell instanceof Nested)
@@ -62,6 +65,16 @@ function wouldRound(cell: Cell, kind: Kind): boolean {
   if (kind !== 'integer') return false;
   if (typeof cell === 'bigint') return cell < -(2n ** 63n) || cell >= 2n ** 64n;
   return (typeof cell === 'number' || typeof cell === 'string') && Math.abs(Number(cell) % 1) > 0;
+}
+
+/** Whether JSON has an integer that neither 64 bits nor a double would keep. */
+function hasHugeInteger(json: string): boolean {
+  if (!/\d{19}/.test(json)) return false;
+  const isHuge = (part: unknown): boolean =>
+    typeof part === 'bigint'
+      ? String(Number(part)) !== String(part) && wouldRound(part, 'integer')
+      : typeof part === 'object' && part !== null && Object.values(part).some(isHuge);
+  return isHuge(parseJson(json));
 }
 
 function refuseRounded(field: string): (key: string, value: unknown) => unknown {

@@ -24,6 +24,11 @@ export class Place {
   readonly name: string;
   /** As the user gave it, without the schema. */
   readonly bareName: string;
+  /**
+   * A comment that ends each statement, and changes with the columns' types. MySQL converts values to the types that a
+   * statement was prepared for, so after a column of numbers has become text, an old one would still store "007" as "7".
+   */
+  protected layoutTag = '';
   readonly #schema: string[];
 
   constructor(
@@ -42,7 +47,7 @@ export class Place {
   }
 
   transaction<T>(work: (statements: Statements) => Promise<T>): Promise<T> {
-    return this.database.transaction((transaction) => work(new Statements(transaction, this.dialect)));
+    return this.database.transaction((transaction) => work(new Statements(transaction, this.dialect, this.layoutTag)));
   }
 
   /** Runs one statement, which may read a whole table. */

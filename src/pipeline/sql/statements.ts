@@ -17,12 +17,13 @@ export class Statements {
   constructor(
     readonly transaction: Transaction,
     readonly dialect: Dialect,
+    private readonly tag: string,
   ) {}
 
   run<Row = SqlRow>(sql: Sql, timeout?: number): Promise<Row[]> {
     const values: unknown[] = [];
     const text = sql((value) => this.dialect.markers(1, values.push(value) - 1));
-    return this.transaction.run<Row>(text, values, timeout);
+    return this.transaction.run<Row>(text + this.tag, values, timeout);
   }
 
   /** Runs `<head> WHERE <the selection> <tail>` in as many statements as it takes, and returns the rows of all. */
@@ -83,7 +84,7 @@ export class Statements {
         tuple(0) === tuple(1)
           ? `${tuple(0)},`.repeat(chunk.length).slice(0, -1)
           : chunk.map((_, row) => tuple(row)).join();
-      await this.transaction.run(`${head} VALUES ${tuples} ${tail}`, values);
+      await this.transaction.run(`${head} VALUES ${tuples} ${tail}${this.tag}`, values);
     }
   }
 }

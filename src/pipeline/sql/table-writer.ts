@@ -74,12 +74,12 @@ export class TableWriter {
   /** Returns how many rows the table has gained. Only a run that can be resumed needs to know. */
   async #write(statements: Statements, batch: Batch): Promise<number> {
     const { table } = this;
+    await table.checkLayout(statements.transaction);
     const replaced = this.#isResumable ? replacedBy(table, batch) : undefined;
     const count = async (): Promise<number> => (replaced ? statements.count(replaced) : 0);
     const before = await count();
     if (this.#cutsBack) await this.#noteNewPages(statements, batch, before);
     await (this.tracker?.write(statements, batch) ?? writeBatch(statements, table, batch, this.#seenAt));
-    await table.checkLayout(statements.transaction);
     return (await count()) - before;
   }
 

@@ -142,7 +142,7 @@ export class Table extends Place {
     return changes.some(({ column, from }) => from && this.key.includes(column.name)) ? undefined : columns;
   }
 
-  /** After a write, whose lock holds the layout still: throws if values were sent for a type that a column has lost. */
+  /** Before a write: throws if its values were bound for a type that a column has lost. */
   async checkLayout(transaction: Transaction): Promise<void> {
     const typed = this.content.filter(({ kind, isOwn }) => isOwn && ['number', 'boolean', 'time'].includes(kind));
     if (typed.length === 0 || !(await this.dialect.hasWidened?.(transaction, this.name, typed))) return;
@@ -229,5 +229,6 @@ export class Table extends Place {
     const { columns, uniques } = await this.dialect.describe(transaction, this.name);
     this.#columns = new Map(columns.map((column) => [column.name, column]));
     this.#uniques = uniques;
+    this.layoutTag = ` /* ${hash('sha256', columns.map(({ kind }) => kind).join()).slice(0, 8)} */`;
   }
 }

@@ -75,6 +75,8 @@ for (const kind of DATABASE_KINDS) {
 
     test.each([[['id']], [[]]])('values are compared as values, with key %j', async (key) => {
       const { night } = await setUp(kind, { key });
+      // MySQL's JSON holds no more than 64 bits.
+      const huge = kind === 'mysql' ? 2n ** 63n : 2n ** 70n;
       const item = {
         id: 'k\0',
         real: 0.1 + 0.2,
@@ -82,7 +84,7 @@ for (const kind of DATABASE_KINDS) {
         when: new Date(5),
         big: 2n ** 62n,
         bytes: Buffer.from([0, 255]),
-        data: { a: 1, b: { c: [2n ** 70n], d: 'x\0\ud83d' } },
+        data: { a: 1, b: { c: [huge], d: 'x\0\ud83d' } },
         text: 'a\0b\ud83d ',
         none: null,
         nan: NaN,
@@ -92,12 +94,12 @@ for (const kind of DATABASE_KINDS) {
       const reordered = { ...item, data: { b: { d: item.data.b.d, c: item.data.b.c }, a: 1 }, depth: 5 };
       expect((await night({ 1: [reordered] })).counts).toEqual({ new: 0, changed: 0, same: 1, gone: 0 });
       const other = { real: 0.3, yes: false, when: new Date(6), big: 2n ** 62n + 1n, text: 'a\0c', none: 'now' };
-      const data = { a: 1, b: { ...item.data.b, c: [2n ** 70n + 1n] } };
+      const data = { a: 1, b: { ...item.data.b, c: [huge + 1n] } };
       const { changes } = await night({ 1: [{ ...item, ...other, data, bytes: Buffer.from([1]) }] });
       expect(changes).toHaveLength(1);
       expect(Object.keys(changes[0].after!).sort()).toEqual([...Object.keys(other), 'data', 'bytes'].sort());
       expect(changes[0]).toMatchObject({
-        before: { yes: true, real: 0.1 + 0.2, none: null, bytes: 'AP8=', data: { b: { c: [2n ** 70n] } } },
+        before: { yes: true, real: 0.1 + 0.2, none: null, bytes: 'AP8=', data: { b: { c: [huge] } } },
         after: { yes: false, when: '1970-01-01T00:00:00.006Z' },
       });
     });

@@ -19,6 +19,13 @@ for (const kind of DATABASE_KINDS) {
       expect((await db.rows('items')).map(({ id }) => String(id)).sort()).toEqual(['1234567890123456', 'abc']);
     });
 
+    test('text that looks like a number stays as it is in a column that held numbers', async () => {
+      const db = await freshDatabase(kind);
+      const { write } = await openTable({ url: db.url, key: ['id'] });
+      for (const [page, id] of [7, '007', '7.0'].entries()) await write({ [page]: [{ id }] });
+      expect((await db.rows('items')).map(({ id }) => String(id)).sort()).toEqual(['007', '7', '7.0']);
+    });
+
     test('half of a surrogate pair is stored inside an array, an object and a key', async () => {
       const db = await freshDatabase(kind);
       const { write } = await openTable({ url: db.url, key: ['id'] });
@@ -26,6 +33,20 @@ for (const kind of DATABASE_KINDS) {
       expect(await write({ 1: [{ id: '\ud83d' }, { id: '\ud83e', data }] })).toEqual({});
       const stored = kind === 'sqlite' ? data : ['a\ufffd', { '\ufffd': '\\ud83d😀' }];
       expect((await db.rows('items')).map((row) => json(row.data))).toEqual([stored]);
+    });
+
+    test('an integer past 64 bits in a nested value is kept exactly, or fails its page', async () => {
+      const db = await freshDatabase(kind);
+      const { write } = await openTable({ url: db.url });
+      const huge = 2n ** 70n + 1n;
+      const rejected = await write({
+        1: [{ n: 1, data: [1e20, `"${huge}`, 2n ** 64n - 1n] }],
+        2: [{ n: 2, data: [huge] }],
+      });
+      const [{ kept }] = await db.query(
+        `SELECT COUNT(*) AS kept FROM items WHERE n = 2 AND CAST(data AS CHAR(99)) LIKE '%${huge}%'`,
+      );
+      expect(rejected).toEqual(Number(kept) === 1 ? {} : { 2: expect.stringContaining('too large') });
     });
 
     test('an item of 900 short text fields is stored', async () => {

@@ -18,6 +18,8 @@ export interface Column {
   isWidening?: boolean;
   /** The database fills it in for a row that has no value for it. */
   hasDefault?: boolean;
+  /** It is JSON that holds an integer past 64 bits as a double. */
+  roundsIntegers?: boolean;
 }
 
 export interface Layout {

@@ -76,9 +76,9 @@ function rewrite(table: string, { column, from }: Change): string {
   const small = `CONCAT(IF(${name} LIKE '-%', '-', ''), ${mantissa}, 'e-', LENGTH(${fraction}) - LENGTH(${digits}) + 1)`;
   const plain = `TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(${name} AS DECIMAL(65, 30))))`;
   return update(
-    `CASE WHEN ${name} NOT LIKE '%e%' THEN ${small} WHEN ${name} REGEXP 'e(1[0-9]|20|-[1-6])$' THEN ${plain}
+    `CASE WHEN ${name} = '-0' THEN '0' WHEN ${name} NOT LIKE '%e%' THEN ${small} WHEN ${name} REGEXP 'e(1[0-9]|20|-[1-6])$' THEN ${plain}
       WHEN ${name} REGEXP 'e[0-9]' THEN REPLACE(${name}, 'e', 'e+') ELSE ${name} END`,
-    `${name} LIKE '%e%' OR ${name} REGEXP '^-?0[.]0{6}'`,
+    `${name} LIKE '%e%' OR ${name} REGEXP '^(-0$|-?0[.]0{6})'`,
   );
 }
 
@@ -142,6 +142,7 @@ export const mysql: Dialect = {
       columns: columns.map(({ Field, Type, Comment, Default, Extra }) => ({
         ...columnOf(Field, kindOfType(Type, KINDS), Comment, kindOfOwn),
         hasDefault: Default !== null || Extra !== '',
+        roundsIntegers: Type === 'json',
       })),
       uniques: uniquesOf(
         indexed.map((part) => ({ index: part.Key_name, name: part.Sub_part ? null : part.Column_name })),
@@ -149,10 +150,13 @@ export const mysql: Dialect = {
     };
   },
 
+  /** FOR UPDATE takes the lock that a write would, which holds the layout still until the transaction ends. */
   async hasWidened(transaction, table, columns) {
-    const now = await transaction.run<{ Field: string; Type: string }>(`SHOW COLUMNS FROM ${table}`);
-    const texts = new Set(now.filter(({ Type }) => kindOfType(Type, KINDS) === 'text').map(({ Field }) => Field));
-    return columns.some(({ name }) => texts.has(name));
+    const charsets = columns.map(({ name }) => `CHARSET(MAX(${quote(name)}))`).join();
+    const [{ widened }] = await transaction.run(
+      `SELECT 'utf8mb4' IN (${charsets}) AS widened FROM ${table} WHERE FALSE FOR UPDATE`,
+    );
+    return Boolean(widened);
   },
 
   async create(transaction, table, key, others) {
