@@ -128,6 +128,8 @@ export class Crawl {
       paces: new HostPaces((host, pace) => {
         scheduler.delayHost(host, pace);
         checks.delayHost(host, pace);
+        // A pace may lift a limit, which lets waiting requests go.
+        this.loop.alarm.ring();
       }),
       onDownload: (page, took) => counters.countDownload(page, took),
     }));

@@ -12,11 +12,15 @@ import { tempDir } from '../support/temp.js';
 const PAGES = Array.from({ length: 100 }, (_, n) => `/p/${n}`);
 
 /** A home page and a hundred pages. Once `quota` of those have been served, each gets `refuse`'s answer. */
-async function serveWalledSite(quota: number, refuse: (path: string) => Reply = () => redirectTo('/login')) {
+async function serveWalledSite(
+  quota: number,
+  refuse: (path: string) => Reply = () => redirectTo('/login'),
+  wallsHome = false,
+) {
   const site = await serve(async ({ path }) => {
     await sleep(1);
     if (path.startsWith('/login')) return 'please log in';
-    if (path === '/') return pageOf('home', PAGES);
+    if (path === '/') return wallsHome && quota <= 0 ? refuse(path) : pageOf('home', PAGES);
     return quota-- > 0 ? pageOf(path) : refuse(path);
   });
   return { ...site, heal: () => void (quota = Infinity) };
@@ -148,7 +152,8 @@ describe.runIf(hasRedis())('walls, in Redis', () => {
   }, true);
 
   it('stop every worker, and cost no page', async () => {
-    const site = await serveWalledSite(20);
+    // The home page is behind the wall too, since a worker that has delivered nothing else asks for that.
+    const site = await serveWalledSite(20, undefined, true);
     const workers = [0, 1, 2, 3].map(() => spiderOn(redis.url, {}, { threads: 6 }));
     const errors = await Promise.all(
       workers.slice(1).map(({ spider }) =>
