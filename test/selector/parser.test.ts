@@ -113,7 +113,9 @@ describe('the parser', () => {
       element: fc
         .tuple(name, fc.constantFrom(...ATTRIBUTES), tie('content'), fc.integer({ min: 0, max: 11 }))
         .map(([tag, attributes, inner, slip]) => `<${tag}${attributes}>${inner}${slip === 0 ? '' : `</${tag}>`}`),
-      table: tie('content').map((cell) => `<table> <tbody><tr> <td>${cell}</td></tr></tbody></table>`),
+      table: fc
+        .tuple(fc.constantFrom('<tbody>', ''), tie('content'), fc.constantFrom('</tbody>', ''))
+        .map(([start, cell, end]) => `<table> ${start}<tr> <td>${cell}</td></tr>${end}</table>`),
       menu: tie('content').map((label) => `<form><select><option>${label}</option> <option>b</select></form>`),
       content: fc
         .array(
@@ -139,7 +141,17 @@ describe('the parser', () => {
   it("builds cheerio's tree from a tidy page with something in, or missing from, any place of its frame", () => {
     const frame = ['<!DOCTYPE html>', '<html a=y>', '<head>', '</head>', '<body id=k>', '</body>', '</html>', ''];
     const whole = ['<title>t</title>', '<p>x</p>', '<!--c-->', '&#32;', '<html b>', '<frameset>', '</b>', '<b>'];
-    const extra = fc.constantFrom(...SCRAPS, ...frame, ...whole, '<table>', '<template>', '<script>', '<svg>');
+    const doctypes = ['<!DOCTYPE html PUBLIC "-//W3C//DTD HTML 4.01 Transitional//EN">', '<!doctype', '<!doctype x>'];
+    const extra = fc.constantFrom(
+      ...SCRAPS,
+      ...doctypes,
+      ...frame,
+      ...whole,
+      '<table>',
+      '<template>',
+      '<script>',
+      '<svg>',
+    );
     const places = frame.map((token) =>
       fc.oneof(
         { weight: 12, arbitrary: fc.constantFrom(token, `\n${token}`) },

@@ -10,7 +10,7 @@ export const PREVIOUS = 2;
 export const LAST_CHILD = 3;
 /** Where an element's attributes or a text begin in the source, or an index into `strings`. */
 export const START = 4;
-/** Where a text or a start tag ends. An element that the full rules have opened has a negative note of theirs instead. */
+/** Where a text or a start tag ends. It is negative for an element that was implied or moved, or that the full rules have opened and keep a note on. */
 export const END = 5;
 export const CELLS = 6;
 

@@ -24,6 +24,8 @@ const MENU_ENTRY = 'option:is([value^="/"], [value^="http"], [value$=".html"], [
 const RARE = `frame, iframe, embed, object, ${MENU}, noscript, noframes, meta[http-equiv="refresh" i]`;
 const REFRESH_TARGET = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)/i;
 const LINK_IN_HEADER = /<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"([^"<]*)|([\w-]+))/gi;
+/** Most of what a `<noscript>` holds is an image or a style sheet, and is not worth parsing. */
+const MAY_LINK = /<(?:a|area|i?frame|link(?![^<>]*stylesheet))[\s/]/i;
 /** Markup within markup is searched to this depth. */
 const MAX_NESTING = 3;
 
@@ -57,7 +59,7 @@ function linksBesideAnchors(html: Html, charset: string, nesting: number): strin
     // The parser leaves what these hold as text.
     const held = [html.css('noscript, noframes, iframe', 'innerHtml'), html.css('iframe[srcdoc]', 'srcdoc')];
     for (const markup of nesting < MAX_NESTING ? held.flatMap((texts) => texts.all()) : []) {
-      if (!/href|<i?frame/i.test(markup)) continue;
+      if (!MAY_LINK.test(markup)) continue;
       const inner = new Html(markup, base, { charset });
       for (const link of inner.linkTargets().concat(linksBesideAnchors(inner, charset, nesting + 1))) links.push(link);
     }

@@ -1,6 +1,5 @@
 // The only file that relies on parse5's internals, which is why its version is pinned.
-import { html, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapter } from 'parse5';
-import { detach } from '../../../base/detach.js';
+import { html, Parser, Token, TokenizerMode, type TreeAdapter } from 'parse5';
 import { MAX_DEPTH, tooDeep } from '../limits.js';
 import {
   ANCHOR,
@@ -49,21 +48,6 @@ const DEEP = 128;
 function hasParagraphInScope(this: Stack, id: html.TAG_ID): boolean {
   const { handler } = this as unknown as { handler: FullRules };
   return handler.mayHaveParagraph && (Object.getPrototypeOf(this) as Stack).hasInButtonScope.call(this, id);
-}
-
-let lastDoctype: { markup: string; token: Token.DoctypeToken } | undefined;
-
-/** A doctype is intricate, so parse5's own tokenizer reads it. A site's pages mostly share one. */
-function doctypeOf(markup: string): Token.DoctypeToken {
-  if (lastDoctype?.markup !== markup) {
-    const copy = detach(markup);
-    const handler = {
-      onDoctype: (token: Token.DoctypeToken): unknown => (lastDoctype = { markup: copy, token }),
-      onEof: (): void => {},
-    };
-    new Tokenizer({}, handler as unknown as TokenHandler).write(copy, true);
-  }
-  return lastDoctype!.token;
 }
 
 /** The standard's tree construction, which is parse5's, writing to a tape and kept within limits. */
@@ -167,8 +151,9 @@ export class FullRules extends Parser<Nodes> {
     this.onComment({ type: TokenType.COMMENT, data, location: null });
   }
 
-  doctype(markup: string): void {
-    this.onDoctype(doctypeOf(markup));
+  /** The skeleton has taken the only doctype that counts. Another does no more than end a run of text. */
+  doctype(): void {
+    this.onDoctype({ type: TokenType.DOCTYPE } as Token.DoctypeToken);
   }
 
   end(): void {

@@ -1,4 +1,5 @@
 import { html } from 'parse5';
+import { doctypeOf } from './doctype.js';
 import { FullRules } from './full-rules.js';
 import { BODY, ELSEWHERE, HEAD, ONE_FORMAT } from '../nesting.js';
 import type { Tag } from '../tags.js';
@@ -13,7 +14,7 @@ const START_AFTER: Record<number, string> = { [Stage.doctype]: 'html', [Stage.ht
 const END_AFTER: Record<number, string> = { [Stage.head]: 'head', [Stage.body]: 'body', [Stage.bodyEnd]: 'html' };
 
 /**
- * Builds a page's skeleton for as long as that is `<!doctype html><html><head></head><body></body></html>`, so that a tidy
+ * Builds a page's skeleton for as long as that is a doctype and `<html><head></head><body></body></html>`, so that a tidy
  * page never starts the full rules. Each method that is given a token says whether it was the one due.
  */
 export class Skeleton {
@@ -42,10 +43,16 @@ export class Skeleton {
     return this.#stage >= Stage.body;
   }
 
+  /** Where a comment goes. */
+  get commentParent(): number {
+    return this.#stage === Stage.htmlEnd ? DOCUMENT : this.#stage === Stage.bodyEnd ? this.#html : this.current;
+  }
+
   doctype(markup: string): boolean {
-    if (this.#stage !== Stage.none || !/^<!doctype html>$/i.test(markup)) return false;
-    this.#adapter.setDocumentType(DOCUMENT, 'html', '', '');
-    this.#adapter.setDocumentMode(DOCUMENT, html.DOCUMENT_MODE.NO_QUIRKS);
+    if (this.#stage !== Stage.none) return false;
+    const { name, publicId, systemId, mode } = doctypeOf(markup);
+    this.#adapter.setDocumentType(DOCUMENT, name, publicId, systemId);
+    this.#adapter.setDocumentMode(DOCUMENT, mode);
     return this.#advance();
   }
 
@@ -70,8 +77,8 @@ export class Skeleton {
 
   /** White space is dropped before the head, and kept from there on. */
   text(text: string): boolean {
-    if (!/^[ \t\n\f]+$/.test(text)) return false;
-    if (this.#stage >= Stage.head) this.#adapter.insertText(this.current, text);
+    if (/[^ \t\n\f]/.test(text)) return false;
+    if (this.#stage >= Stage.head && text !== '') this.#adapter.insertText(this.current, text);
     return true;
   }
 

@@ -3,7 +3,18 @@ import { decodedText, literalText } from '../characters.js';
 import { Skeleton } from './skeleton.js';
 import type { FullRules } from './full-rules.js';
 import { MAX_DEPTH } from '../limits.js';
-import { BODY, contextWithin, ELSEWHERE, MODES, SELECT, SVG, TEXT_ONLY, UNSETTLED } from '../nesting.js';
+import {
+  BODY,
+  contextWithin,
+  ELSEWHERE,
+  MODES,
+  SECTION,
+  SELECT,
+  SVG,
+  TABLE,
+  TEXT_ONLY,
+  UNSETTLED,
+} from '../nesting.js';
 import type { Content, Tag } from '../tags.js';
 import {
   COMMENT,
@@ -56,7 +67,7 @@ export class TreeBuilder {
     const tape = this.#tape;
     const context = this.#context;
     const tag = (context & SVG) === 0 ? written : (written.inSvg ?? written);
-    if ((context & tag.blockedBy) !== 0 || this.#ahead >= this.#room) return this.#startInFull(tag, start);
+    if ((context & tag.blockedBy) !== 0 || this.#ahead >= this.#room) return this.#startBlocked(tag, start, end);
     const element = tape.create(labelOf(tag, tag.isSvg ? SVG_ELEMENT : HTML_ELEMENT), start, end);
     tape.append(this.#current, element);
     if (tag.isVoid || (tag.isSvg && tape.source[end - 1] === '/' && isSelfClosing(tape.source, start))) return 'markup';
@@ -69,7 +80,7 @@ export class TreeBuilder {
   endTag(tag: Tag): void {
     const { cells } = this.#tape;
     const element = this.#current;
-    if (this.#ahead === 0 || cells[element + LABEL] >> KIND_BITS !== tag.number) return this.#endInFull(tag);
+    if (this.#ahead === 0 || cells[element + LABEL] >> KIND_BITS !== tag.number) return this.#endBlocked(tag);
     this.#current = cells[element + PARENT];
     this.#context = outerContexts[--this.#ahead];
   }
@@ -114,13 +125,14 @@ export class TreeBuilder {
   }
 
   comment(data: string): void {
-    if (this.#context !== ELSEWHERE) return this.#tape.append(this.#current, this.#tape.createWith(COMMENT, data));
+    const parent = this.#context === ELSEWHERE ? this.#expecting?.commentParent : this.#current;
+    if (parent !== undefined) return this.#tape.append(parent, this.#tape.createWith(COMMENT, data));
     this.#fullRules.comment(data);
     this.#follow();
   }
 
   doctype(markup: string): void {
-    if (!this.#expecting?.doctype(markup)) this.#catchUp().doctype(markup);
+    if (!this.#expecting?.doctype(markup)) this.#catchUp().doctype();
     this.#follow();
   }
 
@@ -138,13 +150,22 @@ export class TreeBuilder {
     return this.#rules === undefined && this.#ahead === 0 ? this.#skeleton : undefined;
   }
 
-  #startInFull(tag: Tag, start: number): Content {
+  #startBlocked(tag: Tag, start: number, end: number): Content {
+    // Most tables leave out their `<tbody>`.
+    if ((this.#context & TABLE) !== 0 && tag.name === 'tr' && this.#ahead < this.#room) {
+      this.startTag(this.#tape.tagNamed('tbody'), this.#tape.source.length, -1);
+      return this.startTag(tag, start, end);
+    }
     const content = this.#expecting?.startTag(tag, start) ? 'markup' : this.#catchUp().startTag(tag, start);
     this.#follow();
     return content;
   }
 
-  #endInFull(tag: Tag): void {
+  #endBlocked(tag: Tag): void {
+    if ((this.#context & SECTION) !== 0 && tag.name === 'table' && this.#ahead > 0) {
+      this.endTag(this.#tape.tagOf(this.#current));
+      return this.endTag(tag);
+    }
     if (!this.#expecting?.endTag(tag)) this.#catchUp().endTag(tag);
     this.#follow();
   }
