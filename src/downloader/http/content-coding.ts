@@ -1,5 +1,7 @@
 import type { Transform } from 'node:stream';
+import { promisify } from 'node:util';
 import zlib from 'node:zlib';
+import { hasSpareCore } from '../../base/cores.js';
 import { Fault } from './faults.js';
 
 const MAX_CODINGS = 5;
@@ -7,6 +9,8 @@ const USUAL_RATIO = 6;
 const HIGH_RATIO = 50;
 /** Enough of a compressed body for its header and its first bytes. */
 const START = 4096;
+/** A page of this size repays the trip to libuv's threads, where it is decoded while this thread does other work. */
+const LEAST_FOR_THE_POOL = 65_536;
 const GZIP = { magic: Buffer.from([0x1f, 0x8b]), header: 10, trailer: 8 };
 const GZIP_FLAGS = { checksum: 2, extra: 4, name: 8, comment: 16 };
 
@@ -31,13 +35,21 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
         ?.reverse();
 }
 
-/** Decodes a whole body at once. It throws if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
-export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer {
+/** Decodes a whole body at once. It rejects if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
+export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer> {
   // One buffer that fits the page saves joining many. A gzip ends in its size.
   const stated = isGzip(body) && body.length > GZIP.header ? body.readUInt32LE(body.length - 4) : Infinity;
   const size = stated < body.length * HIGH_RATIO ? stated + 1 : body.length * USUAL_RATIO;
   const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
-  return checked(codings).reduce((bytes, coding) => zlib[`${formatOf(coding, bytes)}Sync`](bytes, options), body);
+  const usesPool = size >= LEAST_FOR_THE_POOL && hasSpareCore();
+  let bytes = body;
+  for (const coding of checked(codings)) {
+    const format = formatOf(coding, bytes);
+    bytes = usesPool
+      ? await promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options)
+      : zlib[`${format}Sync`](bytes, options);
+  }
+  return bytes;
 }
 
 /**

@@ -126,7 +126,7 @@ class Exchange implements ResponseHandler {
     this.#flight = undefined;
     if (this.#stream) return void this.#stream.push(null);
     this.#end();
-    finishInBatch(() => this.#finishWhole());
+    void this.#finishWhole();
   }
 
   onError(error: unknown): void {
@@ -192,19 +192,19 @@ class Exchange implements ResponseHandler {
     this.#flight = undefined;
   }
 
-  /** Returns the size of the body. */
-  #finishWhole(): number {
+  async #finishWhole(): Promise<void> {
     const chunks = this.#chunks.splice(0);
     const raw = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
     try {
-      const body = this.#codings && raw.length > 0 ? decode(raw, this.#codings, this.#limit) : raw;
-      this.resolve(Object.assign(this.#response!, { body }));
-      return body.length;
+      const body = this.#codings && raw.length > 0 ? await decode(raw, this.#codings, this.#limit) : raw;
+      finishInBatch(() => {
+        this.resolve(Object.assign(this.#response!, { body }));
+        return body.length;
+      });
     } catch {
       // The stream either forgives the body or names what is wrong with it.
       this.#chunks.push(raw);
       this.#startStream().push(null);
-      return 0;
     }
   }
 

@@ -3,6 +3,7 @@ import type { Page } from '../../core/page.js';
 import { checkStorable } from '../../core/request-data.js';
 import { type Result, resultOfThrow } from '../visit/result.js';
 import { isHandedOver } from '../hand-over.js';
+import { occupyCore } from '../../base/cores.js';
 import { ownFile } from '../../base/own-package.js';
 import { Request } from '../../core/request.js';
 import { messageOf, SilklineError } from '../../base/errors.js';
@@ -42,6 +43,7 @@ export class WorkerHandle {
       resourceLimits,
     }));
     this.#exited = new Promise((resolve) => worker.once('exit', () => resolve()));
+    occupyCore(this.#exited);
     this.ready = new Promise((resolve, reject) => {
       const died = (problem: string, cause?: unknown): void => {
         this.#fail(new SilklineError('WORKER_DIED', `a worker thread for ${setup.module} ${problem}`, { cause }));
