@@ -89,7 +89,7 @@ describe('worker threads', () => {
       .run();
     expect(rows.map(({ url }) => url).sort()).toEqual(urls.sort());
     const joinedAt = rows.findIndex(({ threadId }) => threadId !== 0);
-    expect(joinedAt).toBeGreaterThan(100);
+    expect(joinedAt).toBeGreaterThan(16);
     expect(rows.slice(joinedAt + 50).some(({ threadId }) => threadId === 0)).toBe(true);
   });
 

@@ -16,12 +16,14 @@ export interface WorkerOptions {
   module: string | URL;
   /** Plain data for the constructor of an exported class. */
   args?: unknown[];
-  /** Starts them only once the main thread is busy and has seconds of work queued, and leaves that thread the pages that they have no room for. */
+  /** Starts them only once the main thread is busy and has half a second of processing queued, and leaves that thread the pages that they have no room for. */
   whenBusy?: boolean;
 }
 
 /** With `whenBusy`, a worker that holds this much has work until the main thread comes round to it again. */
-const BYTES_AHEAD = 2 * 2 ** 20;
+const BYTES_AHEAD = 8 * 2 ** 20;
+/** The main thread also fetches and writes every page, so it has room for this much of a worker's share. */
+const MAIN_SHARE = 1 / 3;
 /** A worker that nobody asked for by number should cost little memory. V8's default is 48 MB, or 192 on Node 24. */
 const SPARE_WORKER_LIMITS = { maxYoungGenerationSizeMb: 12 };
 
@@ -56,7 +58,7 @@ export class WorkerPool implements Processing {
     private readonly options: WorkerOptions,
     private readonly parts: PoolParts,
   ) {
-    this.#share = Math.ceil(parts.threads / (options.count + 1));
+    this.#share = Math.ceil(parts.threads / (options.count + MAIN_SHARE));
   }
 
   /** Rejects if the module cannot be loaded. */
@@ -71,7 +73,7 @@ export class WorkerPool implements Processing {
     if (worker && (!whenBusy || (this.#gauge.isBusy && this.#hasRoom(worker)))) return worker.run(page);
     // The workers get their pages first, or they would idle while this thread is busy.
     for (const each of this.#workers) each.send();
-    return this.parts.local.process(page);
+    return this.#gauge.time(() => this.parts.local.process(page));
   }
 
   async close(): Promise<void> {
