@@ -22,6 +22,8 @@ await build({
     dir: 'dist',
     chunkFileNames: 'parts/[name].js',
     cleanDir: true,
+    // The declaration files have the documentation.
+    comments: { jsdoc: false },
     // The calls of `require` are for a user's bundler to find.
     polyfillRequire: false,
     minifyInternalExports: false,
