@@ -81,10 +81,15 @@ export class SiteProcessor implements PageProcessor {
 
   #putRows(page: Page, rows: readonly Fields[]): void {
     const request = page.getRequest();
-    const place = { url: request.address.href, depth: request.getDepth(), status: page.getStatusCode() };
     for (const row of rows) {
-      if (this.#options.each) page.addItem({ ...place, ...row });
-      else for (const [name, value] of Object.entries({ ...place, ...row })) page.putField(name, value);
+      const fields: Fields = {
+        url: request.address.href,
+        depth: request.getDepth(),
+        status: page.getStatusCode(),
+        ...row,
+      };
+      if (this.#options.each) page.addItem(fields);
+      else for (const name in fields) page.putField(name, fields[name]);
     }
   }
 

@@ -27,8 +27,6 @@ const RAW_END = /<\/([a-z]+)[\t\n\f\r />]/gi;
 const WINDOW = 8192;
 /** It looks this far past the window's end, where it finds NULs. */
 const PADDING = 3;
-/** The end of a longer value is quicker to search for than to step to. */
-const SHORT_VALUE = 24;
 const IS_BIG_ENDIAN = endianness() === 'BE';
 
 /** The UTF-16 code units in the window. V8 reads an array several times as fast as a string. */
@@ -48,18 +46,15 @@ function fillWindow(source: string, from: number): void {
 function findPlainTagEnd(source: string, base: number, from: number): number {
   for (let at = from; ; at++) {
     let code = codes[at];
+    while (code > GREATER) code = codes[++at];
     if (code === GREATER) return at;
+    if (code === 0) return -1;
     if (code === EQUALS) {
       const quote = codes[at + 1];
       if ((quote !== DOUBLE_QUOTE && quote !== SINGLE_QUOTE) || codes[at - 1] <= SLASH) return -1;
-      const last = (at += 2) + SHORT_VALUE;
-      while ((code = codes[at]) !== quote && code !== 0 && at < last) at++;
-      if (code !== quote && code !== 0) {
-        at = source.indexOf(quote === DOUBLE_QUOTE ? '"' : "'", base + at) - base;
-        if (at < 0 || at >= WINDOW) return -1;
-      }
+      at = source.indexOf(quote === DOUBLE_QUOTE ? '"' : "'", base + at + 2) - base;
+      if (at < 0 || at >= WINDOW) return -1;
     }
-    if (code === 0) return -1;
   }
 }
 
