@@ -105,7 +105,11 @@ export class LinkResolver {
 
   #resolveTarget(href: string): string | null {
     if (href === '') return this.#base!;
-    const { href: start, links } = (NAMES_A_ROOT.test(href) ? this.#root : this.#directory)!;
+    const isRooted = NAMES_A_ROOT.test(href);
+    // Links to other origins are too various to repay a place in the cache.
+    if (isRooted && href[0] !== '/' && !href.startsWith(this.#root!.href))
+      return isPlainUrl(href) && NAMES_A_PLAIN_HOST.test(href) ? detachPlain(href) : this.#parse(href);
+    const { href: start, links } = (isRooted ? this.#root : this.#directory)!;
     const known = links.get(href);
     if (known !== undefined) {
       budget.hit();
