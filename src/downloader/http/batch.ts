@@ -1,4 +1,4 @@
-/** The bodies beyond this many bytes wait for the next turn of the event loop. */
+/** The bodies beyond this many bytes wait, most of them still compressed, for the next turn of the event loop. */
 const BYTES_A_TURN = 2 ** 20;
 
 const waiting: (() => number)[] = [];

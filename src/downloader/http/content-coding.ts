@@ -1,5 +1,4 @@
 import type { Transform } from 'node:stream';
-import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import { hasSpareCore } from '../../base/cores.js';
 import { Fault } from './faults.js';
@@ -35,21 +34,31 @@ export function codingsOf(header: string | string[] | undefined): string[] | und
         ?.reverse();
 }
 
-/** Decodes a whole body at once. It rejects if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
-export async function decode(body: Buffer, codings: readonly string[], limit: number): Promise<Buffer> {
+/** Decodes a whole body at once. It throws if the body holds more than `limit` bytes, or needs `decodeStream`'s lenience. */
+export function decode(body: Buffer, codings: readonly string[], limit: number): Buffer {
+  const options = optionsFor(body, limit);
+  return checked(codings).reduce((bytes, coding) => zlib[`${formatOf(coding, bytes)}Sync`](bytes, options), body);
+}
+
+/** The same on libuv's threads, if that is quicker. It resolves to undefined where `decode` would throw. */
+export function decodeOnPool(
+  body: Buffer,
+  codings: readonly string[],
+  limit: number,
+): Promise<Buffer | undefined> | undefined {
+  const options = optionsFor(body, limit);
+  if (options.chunkSize < LEAST_FOR_THE_POOL || codings.length !== 1 || !hasSpareCore()) return undefined;
+  return new Promise<Buffer>((resolve, reject) => {
+    const decompress: typeof zlib.gunzip = zlib[formatOf(codings[0], body)];
+    decompress(body, options, (error, bytes) => (error ? reject(error) : resolve(bytes)));
+  }).catch(() => undefined);
+}
+
+function optionsFor(body: Buffer, limit: number): { maxOutputLength: number; chunkSize: number } {
   // One buffer that fits the page saves joining many. A gzip ends in its size.
   const stated = isGzip(body) && body.length > GZIP.header ? body.readUInt32LE(body.length - 4) : Infinity;
   const size = stated < body.length * HIGH_RATIO ? stated + 1 : body.length * USUAL_RATIO;
-  const options = { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
-  const usesPool = size >= LEAST_FOR_THE_POOL && hasSpareCore();
-  let bytes = body;
-  for (const coding of checked(codings)) {
-    const format = formatOf(coding, bytes);
-    bytes = usesPool
-      ? await promisify<Buffer, zlib.ZlibOptions, Buffer>(zlib[format])(bytes, options)
-      : zlib[`${format}Sync`](bytes, options);
-  }
-  return bytes;
+  return { maxOutputLength: Math.max(limit, 1), chunkSize: Math.max(Math.min(size, limit), 16_384) };
 }
 
 /**

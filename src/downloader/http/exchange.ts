@@ -8,7 +8,7 @@ import type { Address } from '../../core/web/address.js';
 import { isAccepted } from '../../core/web/status.js';
 import { finishInBatch } from './batch.js';
 import { type Connection, type Flight, type Message, NotAccepted, type ResponseHandler } from './connection.js';
-import { codingsOf, decode, decodeStream } from './content-coding.js';
+import { codingsOf, decode, decodeOnPool, decodeStream } from './content-coding.js';
 import { isForwarded, type Route } from './dialer.js';
 import { downloadError, Fault, timedOut, tooLarge } from './faults.js';
 import type { Pool } from './pool.js';
@@ -126,7 +126,12 @@ class Exchange implements ResponseHandler {
     this.#flight = undefined;
     if (this.#stream) return void this.#stream.push(null);
     this.#end();
-    void this.#finishWhole();
+    const chunks = this.#chunks.splice(0);
+    const raw = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+    const finish = (decoded?: Buffer): void => finishInBatch(() => this.#finishWhole(raw, decoded));
+    const pending = this.#codings && decodeOnPool(raw, this.#codings, this.#limit);
+    if (pending) void pending.then(finish);
+    else finish();
   }
 
   onError(error: unknown): void {
@@ -192,19 +197,17 @@ class Exchange implements ResponseHandler {
     this.#flight = undefined;
   }
 
-  async #finishWhole(): Promise<void> {
-    const chunks = this.#chunks.splice(0);
-    const raw = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+  /** Returns the size of the body. */
+  #finishWhole(raw: Buffer, decoded: Buffer | undefined): number {
     try {
-      const body = this.#codings && raw.length > 0 ? await decode(raw, this.#codings, this.#limit) : raw;
-      finishInBatch(() => {
-        this.resolve(Object.assign(this.#response!, { body }));
-        return body.length;
-      });
+      const body = decoded ?? (this.#codings && raw.length > 0 ? decode(raw, this.#codings, this.#limit) : raw);
+      this.resolve(Object.assign(this.#response!, { body }));
+      return body.length;
     } catch {
       // The stream either forgives the body or names what is wrong with it.
       this.#chunks.push(raw);
       this.#startStream().push(null);
+      return 0;
     }
   }
 
