@@ -40,6 +40,16 @@ function discountCutText({ blocks, style }: Layout, labels: Float32Array, weight
   for (let i = end + 1; i <= last; i++) if (content[style[i]] > 0) weights[i] *= 0.2;
 }
 
+/** Where the true content has one copy of a paragraph, which of them was matched is chance. The original is credited. */
+function creditOriginals({ blocks, wording, isCopy }: Layout, labels: Float32Array): void {
+  const originals = new Map<number, number>();
+  for (let i = 0; i < blocks.length; i++) if (!isCopy[i] && blocks[i].size > 40) originals.set(wording[i], i);
+  wording.forEach((group, i) => {
+    const original = originals.get(group) ?? i;
+    if (labels[i] > labels[original]) [labels[i], labels[original]] = [labels[original], labels[i]];
+  });
+}
+
 function tokensByBlock(outline: Outline): number[][] {
   return outline.blocks.map((_, block) => {
     const shown = leavesOf(outline, block).filter(({ parent }) => parent!.name !== 'noscript');
@@ -57,6 +67,7 @@ function label(sample: Sample, layout: Layout, tokens: number[][], truth: number
   const scale = Math.max(truth.length, 0.15 * tokens.flat().length, 100);
   const weights = Float32Array.from(tokens, ({ length }) => (truth.length ? Math.min(0.2, (length + 1) / scale) : 0));
   const labels = labelBlocks(tokens, truth);
+  creditOriginals(layout, labels);
   discountCutText(layout, labels, weights);
   return { sample, layout, truth, tokens, labels, weights };
 }

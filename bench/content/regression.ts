@@ -1,5 +1,5 @@
-import { chanceOf } from '../../src/selector/content/main/model.js';
-import { seededRandom } from './rows.js';
+import { chanceOf } from '../../src/selector/content/main/network.js';
+import { seededRandom } from './random.js';
 
 export interface Example {
   /** The words that it has, by number, and what each of them counts for. */

@@ -1,17 +1,13 @@
 // Trains the main-content model and writes its weights: npm run example bench/content/train.ts WCXB/dev
 import { writeFileSync } from 'node:fs';
 import { chooseBlocks } from '../../src/selector/content/main/choose.js';
-import { describeContext } from '../../src/selector/content/main/context.js';
-import type { FeatureRows } from '../../src/selector/content/main/feature-rows.js';
 import { describeBlocks } from '../../src/selector/content/main/features.js';
-import { Forest } from '../../src/selector/content/main/forest.js';
-import { firstPass, secondPass, WORD_STEP } from '../../src/selector/content/main/model.js';
+import { WORD_STEP } from '../../src/selector/content/main/model.js';
 import { Network } from '../../src/selector/content/main/network.js';
 import { WordTable } from '../../src/selector/content/main/words.js';
-import { boost } from './boosting.js';
-import { descend } from './descent.js';
+import { descend, type Lesson } from './descent.js';
 import { type LabelledPage, labelPage, spellings } from './examples.js';
-import { type Rows, seededRandom } from './rows.js';
+import { seededRandom } from './random.js';
 import { vocabularyLearner } from './vocabulary.js';
 import { HELD_OUT, readSamples, summary, tokensOf, wordF1 } from './wcxb.js';
 
@@ -25,18 +21,19 @@ const samples = readSamples(folder).filter(({ fifth }) => fifth !== HELD_OUT);
 const forms = samples.map((sample) => labelPage(sample, random));
 const pages = forms.flatMap(({ whole }) => whole ?? []);
 
-// Each stage learns from what the stage before it made of pages that it had not seen, as will be so in use.
+// The network learns from what a vocabulary makes of pages that it has not seen, as will be so in use.
 const learnVocabulary = vocabularyLearner(pages);
 const vocabularies = new Map(FOLDS.map((fold) => [fold, learnVocabulary(({ sample }) => sample.fifth !== fold)]));
 
 /** Nearly all the pages are in English. With none of its words known, a page stands in for other languages. */
-function lessonOf(page: LabelledPage, weight: number, isForeign: boolean): LabelledPage & { rows: FeatureRows } {
-  const { names, words, kinds } = vocabularies.get(page.sample.fifth)!;
+function lessonOf(page: LabelledPage, weight: number, isForeign: boolean): LabelledPage & Lesson {
+  const { names, headings, words, kinds } = vocabularies.get(page.sample.fifth)!;
   return {
     ...page,
-    weights: page.weights.map((own) => own * weight),
+    weight,
     rows: describeBlocks(page.layout, {
       names: new WordTable(names),
+      headings: new WordTable(isForeign ? [] : headings),
       words: new WordTable(isForeign ? [] : words),
       kinds: kinds.map((kind) => new WordTable(kind)),
     }),
@@ -49,36 +46,18 @@ const lessons = [
   ...forms.flatMap(({ short }) => short ?? []).map((page, i) => lessonOf(page, 0.8, i % 4 === 0)),
 ];
 
-function rowsWithout(fifth: number): Rows {
-  const chosen = lessons.filter(({ sample }) => sample.fifth !== fifth);
-  return {
-    cells: Buffer.concat(chosen.map(({ rows }) => rows.cells)),
-    columns: chosen[0].rows.columns,
-    labels: Float32Array.from(chosen.flatMap(({ labels }) => [...labels])),
-    weights: Float32Array.from(chosen.flatMap(({ weights }) => [...weights])),
-  };
-}
+const trainWithout = (fifth: number): Uint8Array => descend(lessons.filter(({ sample }) => sample.fifth !== fifth));
 
-/** A model of all the lessons, in base 64, and for each fold one that has not seen it. */
-function trainAll<Judge>(
-  train: (rows: Rows) => Uint8Array,
-  Judge: new (bytes: Uint8Array) => Judge,
-): [string, Map<number, Judge>] {
-  return [
-    Buffer.from(train(rowsWithout(HELD_OUT))).toString('base64'),
-    new Map(FOLDS.map((fold) => [fold, new Judge(train(rowsWithout(fold)))])),
-  ];
-}
-
-function report(name: string, chances: Float32Array[]): void {
-  const scores = pages.map(({ layout, tokens, truth }, i) => {
-    const kept = chooseBlocks(layout, chances[i]);
+function crossValidate(): string {
+  const networks = new Map(FOLDS.map((fold) => [fold, new Network(trainWithout(fold))]));
+  const scores = pages.map(({ sample, layout, tokens, truth }, i) => {
+    const kept = chooseBlocks(layout, networks.get(sample.fifth)!.judge(lessons[i].rows));
     return wordF1(tokens.filter((_, block) => kept[block]).flat(), truth);
   });
   const blank = samples.filter((_, i) => forms[i].whole === undefined);
   const all = [...pages.map(({ sample }) => sample), ...blank];
   scores.push(...blank.map(({ content }) => wordF1([], tokensOf(content))));
-  console.log(`Cross-validated F1, ${name}: ${summary(all, scores)}`);
+  return summary(all, scores);
 }
 
 /** A template literal, in lines. */
@@ -93,15 +72,9 @@ function listOf(weights: ReadonlyMap<number, number>): string {
   return literal(groups.map(([weight, words]) => `${weight / WORD_STEP} ${words.sort().join(' ')}`).join(' '));
 }
 
-const [forest, forests] = trainAll(boost, Forest);
-const first = lessons.map(({ sample, rows }) => firstPass(forests.get(sample.fifth)!, rows));
-report('first pass', first);
-lessons.forEach(({ layout, rows }, i) => describeContext(layout, first[i], rows));
-const [network, networks] = trainAll(descend, Network);
-const second = lessons.map(({ sample, rows }, i) => secondPass(networks.get(sample.fifth)!, rows, first[i]));
-report('second pass', second);
-
-const { names, words, kinds } = learnVocabulary(() => true);
+console.log(`Cross-validated F1: ${crossValidate()}`);
+const network = Buffer.from(trainWithout(HELD_OUT)).toString('base64');
+const { names, headings, words, kinds } = learnVocabulary(() => true);
 writeFileSync(
   OUTPUT,
   `// Written by bench/content/train.ts, from the Web Content Extraction Benchmark by Murrough Foley (CC-BY-4.0):
@@ -110,10 +83,10 @@ import type { Weights } from './model.js';
 
 export const WEIGHTS: Weights = {
   names: ${listOf(names)},
+  headings: ${listOf(headings)},
   words: ${listOf(words)},
   kinds: [
 ${kinds.map((kind) => `    ${listOf(kind)},\n`).join('')}  ],
-  forest: ${literal(forest)},
   network: ${literal(network)},
 };
 `,

@@ -1,16 +1,17 @@
-import { hasTellingNames, namesOnPage, wordShare } from '../../src/selector/content/main/features.js';
+import { hasTellingNames, headingWords, namesOnPage, wordShare } from '../../src/selector/content/main/features.js';
 import { WORD_STEP } from '../../src/selector/content/main/model.js';
 import type { Box } from '../../src/selector/content/main/outline.js';
+import type { Layout } from '../../src/selector/content/main/layout.js';
 import { type LabelledPage, spellings } from './examples.js';
 import { type Example, regress, type RegressionOptions } from './regression.js';
-import { draw, seededRandom } from './rows.js';
+import { draw, seededRandom } from './random.js';
 
 /** A word that fewer domains use might name a site. */
 const FEWEST_DOMAINS = 15;
 const KINDS = [['forum'], ['collection', 'listing'], ['article', 'documentation'], ['product']];
 
 /** Weights by the hashes of words. */
-export type Learned = Record<'names' | 'words', Map<number, number>> & { kinds: Map<number, number>[] };
+export type Learned = Record<'names' | 'headings' | 'words', Map<number, number>> & { kinds: Map<number, number>[] };
 
 type Learner = (isTrainedOn: (page: LabelledPage) => boolean) => Map<number, number>;
 type Hashed = Omit<Example, 'words' | 'weight'> & { words: readonly number[] };
@@ -56,6 +57,12 @@ function namesAbove(innermost: Box): number[] {
   return [...new Set(names)];
 }
 
+function headingsAbove(layout: Layout, block: number): number[] {
+  const words: number[] = [];
+  for (let at = block; at >= 0; at = layout.headings[at]) words.push(...headingWords(layout, at));
+  return words;
+}
+
 /** Readies the pages once, and returns a function that learns a vocabulary from some of them. */
 export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: LabelledPage) => boolean) => Learned {
   const random = seededRandom();
@@ -64,6 +71,12 @@ export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: L
     ({ layout, labels, weights }) =>
       draw(weights, 40, random).map((i) => ({ words: namesAbove(layout.blocks[i].box), share: 1, label: labels[i] })),
     { kept: 250, epochs: 2, rate: 0.1, damping: 20 },
+  );
+  const headings = learner(
+    pages,
+    ({ layout, labels, weights }) =>
+      draw(weights, 20, random).map((i) => ({ words: headingsAbove(layout, i), share: 1, label: labels[i] })),
+    { kept: 60, epochs: 2, rate: 0.2, damping: 10 },
   );
   const words = learner(
     pages,
@@ -83,6 +96,7 @@ export function vocabularyLearner(pages: LabelledPage[]): (isTrainedOn: (page: L
   );
   return (isTrainedOn) => ({
     names: names(isTrainedOn),
+    headings: headings(isTrainedOn),
     words: words(isTrainedOn),
     kinds: kinds.map((learn) => learn(isTrainedOn)),
   });

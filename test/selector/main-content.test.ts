@@ -37,6 +37,7 @@ it('keeps tables, lists, code and figures whole', () => {
     '<ul><li>one<ul><li><a href="/c">two</a></li></ul></li><li>three</li></ul>',
     '<pre><code>def f():\n    <span>return</span> 1\n</code></pre>',
     '<figure><img src="/m.png" alt="Mill"><figcaption>The mill in 1901</figcaption></figure>',
+    '<div class="thumb right"><img src="/l.png" alt="Loom"><div class="caption">A loom of 1850</div></div>',
     '<p><img src="/wheel.png" alt="Wheel"></p>',
     '<blockquote><p>Quite so.</p></blockquote>',
   ];
@@ -84,6 +85,41 @@ it('leaves out the comments on an article, and keeps the posts of a discussion',
       .css('p')
       .all(),
   ).toHaveLength(3);
+});
+
+it('keeps a discussion that calls itself an article, if it opens with a post', () => {
+  const post = (user) =>
+    `<li class="comment"><a href="/u">${user}</a><div class="content">${paragraphs(3).replaceAll('mill', user)}</div></li>`;
+  const head = '<title>The mill</title><meta property="og:type" content="article">';
+  const text = linesOf(
+    `${head}<main><h1>The mill</h1><ul>${['Ann', 'Bo', 'Cy'].map(post).join('')}</ul></main>`,
+  ).join();
+  for (const user of ['Ann', 'Bo', 'Cy']) expect(text).toContain(`The ${user} opened`);
+});
+
+it('leaves out the stories that follow an article', () => {
+  const teaser = (name) =>
+    `<article><h2><a href="/${name}">${name}</a></h2><p>${STORY.replace('mill', name)}</p></article>`;
+  const markup = `<meta property="og:type" content="article">${page(paragraphs(5), ['dock', 'forge'].map(teaser).join(''))}`;
+  expect(linesOf(markup)).toHaveLength(6);
+});
+
+it("keeps a manual's sidebars and repeated remarks", () => {
+  const remark = '<div class="deprecated"><p>Deprecated since the second edition: use the new loom instead.</p></div>';
+  const sidebar =
+    '<div class="sidebar"><p class="title">Culture</p><div class="para">Weavers sang at work.</div></div>';
+  const text = (n) => `<div class="para">${STORY} It had ${n} floors.</div>`;
+  const lines = linesOf(page(`<div class="section">${text(1)}${remark}${text(2)}${sidebar}${text(3)}${remark}</div>`));
+  expect(lines).toContain('Weavers sang at work.');
+  expect(lines.filter((line) => line.startsWith('Deprecated'))).toHaveLength(2);
+});
+
+it('reads a menu that has swallowed the page, or is all of it', () => {
+  const menu = `<ul>${links(['Home', 'About'])}</ul>`;
+  expect(linesOf(`<title>The mill</title><p>Welcome.</p><nav>${menu}<h2>The mill</h2>${paragraphs(4)}`)).toContain(
+    `${STORY} It had 5 floors.`,
+  );
+  expect(linesOf(`<nav>${menu}</nav>`)).toContain('Home');
 });
 
 it.each([

@@ -10,8 +10,11 @@ const ITEMS = setOf('td th caption li dt dd');
 const TEXT_KINDS =
   Within.paragraph | Within.heading | Within.code | Within.table | Within.item | Within.figure | Within.quote;
 const FRAME_KINDS = Within.navigation | Within.header | Within.footer | Within.aside | Within.comments;
+/** What a document sets apart from its text, and the model may take for the site's. */
+const INSET =
+  /^(?:table|pre)(?: |$)|^(?:div|aside) (?:admonition|caution|example|note|sidebar|table|tip|warning)(?: |$)/;
 /** Text among kept paragraphs is dropped only below this chance. */
-const HOPELESS = 0.12;
+const HOPELESS = 0.07;
 /** What is marked as the comments on an article is kept only at this chance, where the mark must be misread. */
 const SURE = 0.9;
 
@@ -23,7 +26,7 @@ interface Unit extends Span {
 
 /** A table or list that lays out the page, and so has many blocks to an item, is not one whole. */
 function isWhole({ size }: Layout, box: Box, items: number): boolean {
-  if (box.tag === 'figure' || box.tag === 'blockquote') return 2 * size.in(box) < size.total;
+  if (box.own & Within.figure || box.tag === 'blockquote') return 2 * size.in(box) < size.total;
   return GRIDS.has(box.tag) && box.to - box.from <= 1.5 * items;
 }
 
@@ -83,24 +86,51 @@ function findBodies({ blocks, boxes, holders, size, linkSize, wider }: Layout, k
   return isBody;
 }
 
-/** Keeps the tables, lists, code and short lines that stand among kept paragraphs, so that a text has no holes. */
+/** By box: whether it is, or lies in, a section of a document that has kept paragraphs of its own. */
+function findSections({ blocks, boxes, holders, wider }: Layout, kept: Uint8Array): Uint8Array {
+  const isInSection = new Uint8Array(boxes.length);
+  blocks.forEach(({ box, stops }, i) => {
+    const { own, index } = wider[box.index];
+    if (kept[i] && stops > 0 && box.within & Within.paragraph && own & Within.section) isInSection[index] = 1;
+  });
+  for (const { index, parent } of holders) if (parent !== undefined) isInSection[index] |= isInSection[parent.index];
+  return isInSection;
+}
+
+/** Keeps the tables, lists, code, notes and short lines that stand among kept paragraphs, so that a text has no holes. */
 function fillBodies(layout: Layout, units: Unit[], kept: Uint8Array): void {
-  const { blocks, wider, isMarked } = layout;
+  const { blocks, holders, size, linkSize, wider, isMarked, isCopy } = layout;
   const isBody = findBodies(layout, kept);
+  const isInSection = findSections(layout, kept);
+  const [start, end] = [kept.indexOf(1), kept.lastIndexOf(1)];
   for (const { box, from, to, chance } of units) {
     const first = blocks[from];
     // A line that is one link mostly advertises another page.
     const isPlug = to === from + 1 && first.linkSize > 0.6 * first.size && chance < 0.3;
-    const isText = (first.box.within & TEXT_KINDS) !== 0 && !isPlug && !isMarked[box.index];
+    if (!(first.box.within & TEXT_KINDS) || isPlug || isMarked[box.index]) continue;
     // The model has learned from plain text, which has no pictures, to think little of their captions.
-    const isFigure = box.tag === 'figure' && box.images > 0;
-    if (isText && isBody[wider[box.index].index] && (isFigure || chance >= HOPELESS)) kept.fill(1, from, to);
+    const isFigure = (box.own & Within.figure) !== 0 && box.images > 0;
+    // It thinks little of a copy too, but one within a text is a refrain or a standard remark.
+    const isRefrain = isCopy[from] === 1 && first.size > 40;
+    const isWanted = isBody[wider[box.index].index] && (isFigure || isRefrain || chance >= HOPELESS);
+    const isTechnical =
+      (first.touches & Within.code) !== 0 && 2 * first.linkSize < first.size && from > start && from < end;
+    if (isWanted || isTechnical || (isRefrain && isInSection[box.index])) kept.fill(1, from, to);
+  }
+  for (const box of holders) {
+    const around = wider[box.index].index;
+    const isInText = !isMarked[around] && (isInSection[around] || (isBody[around] && !isMarked[box.index]));
+    if (isInText && box.controls === 0 && 2 * linkSize.in(box) < size.in(box) && INSET.test(box.label.text))
+      kept.fill(1, box.from, box.to);
   }
 }
 
 /** Keeps a list under the headline that is most of the page's text: the page is a table of contents or an index. */
-function addIndex({ size, headline }: Layout, units: Unit[], kept: Uint8Array): void {
-  const index = units.find((unit) => LISTS.has(unit.box.tag) && 2 * size.in(unit) > size.total);
+function addIndex({ blocks, size, headline }: Layout, units: Unit[], kept: Uint8Array): void {
+  // The rest may be no more than the links to the pages before and after.
+  const keptSize = new Sums(blocks, (block, i) => block.size * kept[i]).total;
+  const least = Math.min(size.total / 2, Math.max(size.total / 4, 2 * keptSize));
+  const index = units.find((unit) => LISTS.has(unit.box.tag) && size.in(unit) > least);
   if (index === undefined || headline < 0 || index.from <= headline || index.box.within & FRAME_KINDS) return;
   kept.fill(1, index.from, index.to);
 }

@@ -1,7 +1,7 @@
 /** Every feature is a whole number below this. */
 export const LEVELS = 64;
 /** The room in a row. */
-export const ROW_WIDTH = 176;
+export const ROW_WIDTH = 144;
 
 const MIDDLE = LEVELS / 2;
 /** Four levels for each doubling. */

@@ -1,4 +1,4 @@
-// Any change to what is measured here, in context.ts or in layout.ts needs new weights: see bench/content/train.ts.
+// Any change to what is measured here or in layout.ts needs new weights: see bench/content/train.ts.
 import { FeatureRows } from './feature-rows.js';
 import { indexOfGreatest, type Layout, overlap, type Span, Sums, totals } from './layout.js';
 import type { Block, Box } from './outline.js';
@@ -11,6 +11,8 @@ const NOT_BODY = Within.header | Within.heading | Within.figure | Within.hidden 
 export interface Vocabulary {
   /** Words in class names and the like. */
   readonly names: WordTable;
+  /** Words in the headings that a block stands under. */
+  readonly headings: WordTable;
   /** Words in the text. */
   readonly words: WordTable;
   /** For each kind of page, such as a discussion or a product, the words in class names that tell it. */
@@ -20,6 +22,11 @@ export interface Vocabulary {
 /** What each of a block's words counts for, such that a long block's sum stays in bounds. */
 export function wordShare(count: number): number {
   return 1 / Math.sqrt(count + 1);
+}
+
+/** The words of a block if it is a heading that is short enough to be a stock phrase, such as "Related posts". */
+export function headingWords({ blocks, levels }: Layout, block: number): readonly number[] {
+  return levels[block] > 0 && blocks[block].words.length < 7 ? blocks[block].words : [];
 }
 
 /** Whether a box's names speak of its text. Those of `<html>` and `<body>` speak of the whole page. */
@@ -34,8 +41,7 @@ export function namesOnPage({ labels }: Layout): number[] {
   return [...names];
 }
 
-function describeText({ blocks, levels, wording, isMarked }: Layout, rows: FeatureRows): void {
-  let wordingsSeen = 0;
+function describeText({ blocks, levels, isCopy }: Layout, rows: FeatureRows): void {
   rows.addColumns((i) => {
     const block = blocks[i];
     const { box, words } = block;
@@ -46,10 +52,21 @@ function describeText({ blocks, levels, wording, isMarked }: Layout, rows: Featu
     rows.share(block.capitals, words.length);
     rows.flag(block.endsInStop);
     rows.level(8 * levels[i]);
-    for (let kind = 1; kind <= Within.panel; kind *= 2) rows.flag((box.within & kind) !== 0);
-    rows.flag(isMarked[box.index] === 1);
-    rows.flag(wording[i] < wordingsSeen);
-    wordingsSeen = Math.max(wordingsSeen, wording[i] + 1);
+    for (let kind = 1; kind <= Within.slug; kind *= 2) rows.flag((box.within & kind) !== 0);
+    rows.flag(isCopy[i] === 1);
+    rows.flag(isCopy[i] === 1 && block.size > 40);
+    rows.amount(box.label.names.length ** 2);
+  });
+}
+
+/** A mark on a large part of the page is less likely to be meant of all of it. */
+function describeMarks({ blocks, boxes, holders, isMarked, size }: Layout, rows: FeatureRows): void {
+  const sizes = new Float32Array(boxes.length);
+  for (const box of holders) if (isMarked[box.index]) sizes[box.index] = sizes[box.parent!.index] || size.in(box);
+  rows.addColumns((i) => {
+    const { index } = blocks[i].box;
+    rows.flag(isMarked[index] === 1);
+    rows.share(sizes[index], size.total);
   });
 }
 
@@ -75,10 +92,21 @@ function describeNames(layout: Layout, weights: WordTable, rows: FeatureRows): v
   });
 }
 
+/** The score of the words in the headings that each block stands under. */
+function describeHeadings(layout: Layout, weights: WordTable, rows: FeatureRows): void {
+  const scores = new Float32Array(layout.blocks.length);
+  rows.addColumns((i) => {
+    const above = layout.headings[i];
+    scores[i] = weights.sum(headingWords(layout, i)) + (above < 0 ? 0 : scores[above]);
+    rows.score(2 * scores[i]);
+  });
+}
+
 /** Where each block is in the page, and from the headline. */
 function describePlace(layout: Layout, rows: FeatureRows): void {
   const { blocks, size, prose, freeProse, headline } = layout;
   const marked = new Sums(blocks, (block) => (layout.isMarked[block.box.index] ? block.size : 0));
+  const chapters = new Sums(blocks, (_, i) => Number(layout.levels[i] === 1 || layout.levels[i] === 2));
   const start = Math.max(headline, 0);
   rows.addColumns((i) => {
     const { box } = blocks[i];
@@ -89,6 +117,7 @@ function describePlace(layout: Layout, rows: FeatureRows): void {
     rows.distance(i - start);
     rows.distance((prose.before(i) - prose.before(start)) / 8);
     rows.distance((marked.before(i) - marked.before(start)) / 4);
+    rows.amount(Math.abs(chapters.before(i) - chapters.before(start)) ** 2);
     rows.share(size.in(shared), size.total);
     rows.share(freeProse.in(shared), freeProse.total);
     rows.level(2 * (box.depth - shared.depth));
@@ -144,8 +173,11 @@ function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void
   const counts = totals(style, () => 1);
   const sizes = totals(style, (i) => blocks[i].size);
   const linkSizes = totals(style, (i) => blocks[i].linkSize);
+  const before = new Float64Array(blocks.length);
   rows.addColumns((i) => {
     const group = style[i];
+    rows.amount(before[group]);
+    before[group] += blocks[i].size;
     rows.amount(counts[group]);
     rows.share(sizes[group], size.total);
     rows.amount(sizes[group] / counts[group]);
@@ -153,7 +185,47 @@ function describeStyle({ blocks, size, style }: Layout, rows: FeatureRows): void
   });
 }
 
-/** The text of each block, of its neighbours, of its section and of ever wider boxes around it. */
+/** Prices, dates and links around each block, and the post, product or teaser that it is part of. */
+function describeItems(layout: Layout, rows: FeatureRows): void {
+  const { blocks, boxes, size, alike, region, wider, levels } = layout;
+  const prices = new Sums(blocks, (block) => Number(block.hasCurrency));
+  const dates = new Sums(blocks, (block) => Number(block.isDated));
+  const links = new Sums(blocks, (block) => Number(block.linkSize > 0));
+  const slugs = new Sums(blocks, (block) => Number((block.touches & Within.slug) !== 0));
+  const headings = new Sums(blocks, (_, i) => Number(levels[i] > 0));
+  // By box: the outermost box around it, of several blocks, that is repeated about as often as any.
+  const items: (Box | undefined)[] = boxes.map(() => undefined);
+  for (const box of layout.holders) {
+    const outer = box.parent && items[box.parent.index];
+    const isItem = box.to - box.from > 1 && alike[box.index] > (outer ? 2.5 * alike[outer.index] : 2);
+    items[box.index] = isItem ? box : outer;
+  }
+  const start = Math.max(layout.headline, 0);
+  const none = { from: 0, to: 0 };
+  rows.addColumns((i) => {
+    const { index } = blocks[i].box;
+    const item = items[index];
+    const part = region[index];
+    const near = wider[wider[index].index];
+    rows.amount(item ? alike[item.index] ** 2 : 0);
+    rows.amount(size.in(item ?? none));
+    rows.share(blocks[i].size, size.in(item ?? none));
+    rows.flag(item !== undefined && item.images > 0);
+    for (const marks of [prices, dates, links, slugs, headings]) rows.flag(marks.in(item ?? none) > 0);
+    for (const marks of [prices, dates]) {
+      rows.amount(marks.total ** 2);
+      rows.amount(marks.in(part) ** 2);
+      rows.amount(Math.abs(marks.before(i) - marks.before(start)) ** 2);
+    }
+    rows.flag(dates.in(near) > 0);
+    rows.share(slugs.in(near), links.in(near));
+    rows.amount(links.in(part) ** 2);
+    rows.share(headings.in(near), near.to - near.from);
+    rows.amount(size.before(part.to) - size.before(i + 1));
+  });
+}
+
+/** The text of each block, of its neighbours, of its section and of the boxes around it. */
 function describeSurroundings(layout: Layout, weights: WordTable, rows: FeatureRows): void {
   const { blocks, size, linkSize, freeProse, wider, wording, sections, alike } = layout;
   const wordScores = blocks.map(({ words }) => weights.sum(words) * wordShare(words.length));
@@ -186,14 +258,11 @@ function describeSurroundings(layout: Layout, weights: WordTable, rows: FeatureR
   rows.addColumns((i) => {
     const { index } = blocks[i].box;
     const first = wider[index];
-    const second = wider[first.index];
     const region = layout.region[index];
     for (let near = i - 1; near <= i + 1; near++) describeBlock(near);
     rows.amount(copies[wording[i]]);
     describeSpan(sections[i]);
     describeBox(first);
-    describeBox(second);
-    describeBox(wider[second.index]);
     describeBox(region);
     // What opens a part of the page often names it: "Related posts", "Leave a reply".
     rows.score(wordScores[sections[i].from]);
@@ -224,11 +293,14 @@ function describePage(layout: Layout, kinds: Vocabulary['kinds'], rows: FeatureR
   });
 }
 
-/** The features of each block that need no verdict on any other. */
-export function describeBlocks(layout: Layout, { names, words, kinds }: Vocabulary): FeatureRows {
+/** The features of each block. */
+export function describeBlocks(layout: Layout, { names, headings, words, kinds }: Vocabulary): FeatureRows {
   const rows = new FeatureRows(layout.blocks.length);
   describeText(layout, rows);
+  describeMarks(layout, rows);
   describeNames(layout, names, rows);
+  describeHeadings(layout, headings, rows);
+  describeItems(layout, rows);
   describePlace(layout, rows);
   describeLikeness(layout, rows);
   describeOpening(layout, rows);

@@ -1,15 +1,13 @@
 import type { Block, Box, Outline } from './outline.js';
 import { type Label, Within } from './roles.js';
-import { hashOf, WordTable } from './words.js';
+import { wordSet, type WordTable } from './words.js';
 
 /** Words in class names and ids that are used for little but boilerplate. */
-const BOILERPLATE_NAMES = new WordTable(
+const BOILERPLATE_NAMES = wordSet(
   `ad ads advert advertisement adsbygoogle breadcrumb breadcrumbs catlinks consent cookie cookies copyright disqus foot
   footer gdpr jump menu modal nav navbar navbox navfooter navheader navigation newsletter noprint outbrain pager pagination popup
   printfooter promo recommended related respond share sharedaddy sharing sidebar skip social sponsored subscribe taboola
-  toc toolbar trending popular recirc ticker byline`
-    .split(/\s+/)
-    .map((name) => [hashOf(name), 1]),
+  toc toolbar trending popular recirc ticker byline`,
 );
 const BOILERPLATE_KINDS = Within.navigation | Within.footer | Within.aside;
 
@@ -111,7 +109,7 @@ function holds({ from, to }: Span, block: number): boolean {
   return from <= block && block < to;
 }
 
-function proseSize({ size, linkSize }: Block): number {
+export function proseSize({ size, linkSize }: Block): number {
   return Math.max(0, size - 2 * linkSize - 30);
 }
 
@@ -152,15 +150,22 @@ export class Layout {
   readonly alike: Int32Array;
   /** By block: a number that it shares with the blocks whose boxes are of one style. */
   readonly style: Int32Array;
-  /** By block: a number that it shares with the blocks that have the same words. */
+  /** By block: a number that it shares with the blocks that have the same words and digits. */
   readonly wording: Int32Array;
   /** By block: its level if it is a heading, or else 0. */
   readonly levels: number[];
   /** By block: the blocks from the heading before it to the heading after it. */
   readonly sections: Span[] = [];
+  /** By block: the heading that it stands under, or -1. */
+  readonly headings: Int32Array;
+  /** By block: 1 if it is a copy of another, which is the first that is in plain sight. */
+  readonly isCopy: Uint8Array;
   /** The block that is most like the page's title, or -1. */
   readonly headline: number;
   readonly sharedWithHeadline: Box[];
+  /** The innermost `<article>` around the headline. */
+  readonly #story: Box | undefined;
+  readonly #commentsFrom: number;
 
   constructor(
     { boxes, blocks, labels }: Outline,
@@ -189,7 +194,7 @@ export class Layout {
     const paths = pathsOf(boxes);
     this.alike = countsOf(paths, this.holders);
     this.style = groupsOf(blocks.map(({ box }) => paths[box.index]));
-    this.wording = groupsOf(blocks.map(({ words, size }) => words.reduce(mix, size)));
+    this.wording = groupsOf(blocks.map(({ words, digitsHash }) => words.reduce(mix, digitsHash)));
     this.levels = blocks.map(({ box }) => headingLevel(box));
     let section = { from: 0, to: 0 };
     this.levels.forEach((level, i) => {
@@ -200,11 +205,15 @@ export class Layout {
     this.headline = this.#findHeadline();
     const hasMain = this.headline >= 0 && (blocks[this.headline].box.within & Within.main) !== 0;
     this.isMarked = new Uint8Array(boxes.length);
+    this.#story = this.holders.findLast((box) => box.own & Within.article && holds(box, this.headline));
+    this.#commentsFrom = this.#endOfArticle();
     for (const box of this.holders) {
       if (box.depth > 1 && (this.isMarked[box.parent!.index] || this.#hasMark(box, hasMain)))
         this.isMarked[box.index] = 1;
     }
     this.freeProse = new Sums(blocks, (block) => (this.isMarked[block.box.index] ? 0 : proseSize(block)));
+    this.headings = this.#findHeadings();
+    this.isCopy = this.#findCopies();
     this.sharedWithHeadline = this.sharedWith(this.headline);
   }
 
@@ -227,19 +236,58 @@ export class Layout {
   #hasMark(box: Box, hasMain: boolean): boolean {
     if (holds(box, this.headline)) return false;
     if (box.own & BOILERPLATE_KINDS) return true;
-    if (box.own & Within.comments && !(box.within & Within.code) && this.#followsArticle(box)) return true;
+    if (box.own & Within.comments && !(box.within & Within.code) && box.from >= this.#commentsFrom) return true;
+    if (box.own & Within.article && this.#isOtherArticle(box)) return true;
     const isNamed = (box.own & Within.form) !== 0 || BOILERPLATE_NAMES.sum(box.label.names) > 0;
     if (!isNamed || box.within & (Within.heading | Within.code)) return false;
     return (hasMain && !(box.within & Within.main)) || 2 * this.prose.in(box) <= this.prose.total;
   }
 
-  /** In a discussion, and under a bare link, the comments are the content. */
-  #followsArticle({ from }: Box): boolean {
-    const { isArticle, isDiscussion } = this.summary;
-    const isInArticle = this.headline >= 0 && (this.blocks[this.headline].box.within & Within.article) !== 0;
-    return (
-      (isArticle || isInArticle) && !isDiscussion && this.prose.in({ from: Math.max(0, this.headline), to: from }) > 200
-    );
+  /** Whether an `<article>` comes after the one that has the headline and its text: it is a teaser, or the next story. */
+  #isOtherArticle(box: Box): boolean {
+    const story = this.#story;
+    if (story === undefined || !this.summary.isArticle || box.within & Within.comments) return false;
+    return box.from >= story.to && this.#commentsFrom <= story.to && this.prose.in(box) < 2 * this.prose.in(story);
+  }
+
+  /** The block from which comments are boilerplate. In a discussion, and under a bare link, they are the content. */
+  #endOfArticle(): number {
+    const { blocks, headline, summary } = this;
+    const around = headline < 0 ? 0 : blocks[headline].box.within;
+    if (summary.isDiscussion || !(summary.isArticle || around & Within.article)) return Infinity;
+    let prose = 0;
+    for (let i = Math.max(0, headline); i < blocks.length; i++) {
+      if (!(blocks[i].box.within & ~around & Within.comments)) prose += proseSize(blocks[i]);
+      if (prose > 200) return i + 1;
+    }
+    return Infinity;
+  }
+
+  /** A heading's reach ends at the next of its rank, or with the first box around it that has a few more blocks. */
+  #findHeadings(): Int32Array {
+    const { blocks, levels, wider } = this;
+    const [headings, ends] = [new Int32Array(blocks.length), new Int32Array(blocks.length)];
+    for (let i = 0, open = -1; i < blocks.length; i++) {
+      while (open >= 0 && (i >= ends[open] || (levels[i] > 0 && levels[i] <= levels[open]))) open = headings[open];
+      headings[i] = open;
+      if (levels[i] === 0 || i === this.headline) continue;
+      let { box } = blocks[i];
+      for (let step = 0; step < 4 && box.to - i < 4; step++) box = wider[box.index];
+      ends[(open = i)] = box.to;
+    }
+    return headings;
+  }
+
+  #findCopies(): Uint8Array {
+    const { blocks, wording, isMarked } = this;
+    const isPlain = ({ box }: Block): boolean => !isMarked[box.index] && !(box.within & (Within.hidden | Within.link));
+    const originals = new Int32Array(blocks.length).fill(-1);
+    const isCopy = new Uint8Array(blocks.length).fill(1);
+    wording.forEach((group, i) => {
+      if (originals[group] < 0 || (isPlain(blocks[i]) && !isPlain(blocks[originals[group]]))) originals[group] = i;
+    });
+    for (const original of originals) if (original >= 0) isCopy[original] = 0;
+    return isCopy;
   }
 
   #findHeadline(): number {

@@ -1,7 +1,4 @@
-import { describeContext } from './context.js';
-import type { FeatureRows } from './feature-rows.js';
 import { describeBlocks, type Vocabulary } from './features.js';
-import { Forest } from './forest.js';
 import type { Layout } from './layout.js';
 import { Network } from './network.js';
 import { hashOf, WordTable } from './words.js';
@@ -12,10 +9,10 @@ export const WORD_STEP = 1 / 8;
 /** A model as bench/content/train.ts writes it. A list of words is `-1 menu 2 main post`: a weight, then its words. */
 export interface Weights {
   readonly names: string;
+  readonly headings: string;
   readonly words: string;
   readonly kinds: readonly string[];
-  /** These two are in base 64. */
-  readonly forest: string;
+  /** In base 64. */
   readonly network: string;
 }
 
@@ -29,40 +26,23 @@ function readWords(list: string): WordTable {
   return new WordTable(weights);
 }
 
-export function chanceOf(odds: number): number {
-  return 1 / (1 + Math.exp(-odds));
-}
-
-export function firstPass(forest: Forest, { cells, length }: FeatureRows): Float32Array {
-  const chances = new Float32Array(length);
-  for (let i = 0; i < length; i++) chances[i] = chanceOf(forest.oddsOf(cells, i));
-  return chances;
-}
-
-/** Where the trees are in doubt, blends in the network's verdict: the two err on different pages. */
-export function secondPass(network: Network, { cells }: FeatureRows, first: Float32Array): Float32Array {
-  return first.map((chance, i) =>
-    chance < 0.05 || chance > 0.95 ? chance : 0.4 * chance + 0.6 * chanceOf(network.oddsOf(cells, i)),
-  );
-}
-
-/** Trees judge each block, and then a network judges it again in the light of the verdicts around it. */
+/** The words that describe a page's blocks, and the network that judges them. */
 export class Model {
   readonly #vocabulary: Vocabulary;
-  readonly #forest: Forest;
   readonly #network: Network;
 
-  constructor({ names, words, kinds, forest, network }: Weights) {
-    this.#vocabulary = { names: readWords(names), words: readWords(words), kinds: kinds.map(readWords) };
-    this.#forest = new Forest(Buffer.from(forest, 'base64'));
+  constructor({ names, headings, words, kinds, network }: Weights) {
+    this.#vocabulary = {
+      names: readWords(names),
+      headings: readWords(headings),
+      words: readWords(words),
+      kinds: kinds.map(readWords),
+    };
     this.#network = new Network(Buffer.from(network, 'base64'));
   }
 
   /** The chance that each block is main content. */
   judge(layout: Layout): Float32Array {
-    const features = describeBlocks(layout, this.#vocabulary);
-    const first = firstPass(this.#forest, features);
-    describeContext(layout, first, features);
-    return secondPass(this.#network, features, first);
+    return this.#network.judge(describeBlocks(layout, this.#vocabulary));
   }
 }

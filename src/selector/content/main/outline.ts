@@ -1,11 +1,18 @@
 import { SilklineError } from '../../../base/errors.js';
 import { type Element, isElement, type Node } from '../../tree/nodes.js';
+import { elementsNamed } from '../structured-data.js';
 import { walk } from '../../tree/walk.js';
 import { type Label, Roles, Within } from './roles.js';
 import { isBlank, TextMeasures } from './words.js';
 
 /** The most elements and texts that are judged. Each takes up to a kilobyte meanwhile. */
 const MAX_PARTS = 400_000;
+
+const DATE = /\b20[0-3]\d\b|\d:\d\d|\d\/\d\d?\/\d|\bago\b/;
+
+const FRAME = Within.navigation | Within.menu | Within.header | Within.footer | Within.aside;
+/** Within these, a header, a footer or an aside may be the text's own. */
+const TEXT = Within.main | Within.article | Within.section | Within.quote | Within.figure;
 
 const UNREAD = 1;
 const BLOCK = 2;
@@ -61,6 +68,10 @@ export class Box {
 export class Block extends TextMeasures {
   /** How much of its size is in links. */
   linkSize = 0;
+  /** The bits of `Within` that any of its text has. */
+  touches = 0;
+  /** Whether it is a short line with a date or a time. */
+  isDated = false;
 
   /** `box` is the innermost element that holds all of it. */
   constructor(
@@ -81,6 +92,8 @@ export interface Outline {
   readonly leaves: Node[];
   /** The children of boxes that a reader does not see. */
   readonly unseen: Node[];
+  /** Whether some of the site's frame is left out. */
+  readonly isCropped: boolean;
 }
 
 /** The texts and `<br>` elements of one block. */
@@ -93,6 +106,15 @@ function followsImage({ prev }: Element): boolean {
   return (prev?.type === 'text' ? prev.prev : prev)?.name === 'img';
 }
 
+/** Whether an element is of the site's frame, and has not swallowed the content for want of an end tag. */
+function isFrame(element: Element, kinds: number, within: number): boolean {
+  const own = kinds & (within & TEXT ? Within.navigation : FRAME);
+  // Each frame is searched once, and not again for the frames within it.
+  if (own === 0 || within & own) return false;
+  const signs = own & Within.header ? ['h1', 'h2', 'h3', 'main', 'article'] : ['h1', 'main', 'article'];
+  return elementsNamed(element, ...signs).length === 0;
+}
+
 class OutlineBuilder implements Outline {
   readonly boxes: Box[] = [];
   readonly blocks: Block[] = [];
@@ -102,6 +124,7 @@ class OutlineBuilder implements Outline {
   readonly labels = this.#roles.labels;
   /** How many elements and texts it has taken. */
   parts = 0;
+  isCropped = false;
   /** The traits of each open element, by depth. */
   readonly #traits: number[] = [];
   #box: Box | undefined;
@@ -109,6 +132,8 @@ class OutlineBuilder implements Outline {
   /** The innermost element that has been open since the block began. */
   #around: Box | undefined;
   #openPres = 0;
+
+  constructor(readonly skipsFrame: boolean) {}
 
   enter(node: Node): boolean {
     const isText = node.type === 'text';
@@ -120,8 +145,9 @@ class OutlineBuilder implements Outline {
     return false;
   }
 
-  leave(): void {
+  leave(node: Node): void {
     const box = this.#box!;
+    if (box.element !== node) return;
     if (box.tag === 'pre') this.#openPres--;
     this.#breakAt(this.#traits[box.depth]);
     const parent = (this.#box = box.parent);
@@ -141,6 +167,13 @@ class OutlineBuilder implements Outline {
     if (name === 'noscript' && !followsImage(element)) return false;
     const { label, kinds, isClutter } = this.#roles.of(element);
     if (isClutter) return false;
+    if (this.skipsFrame && parent !== undefined && isFrame(element, kinds, parent.within)) {
+      this.isCropped = true;
+      this.#breakAt(traits);
+      return false;
+    }
+    // Highlighted code has a `<span>` for each word, and they tell nothing.
+    if (name === 'span' && kinds === 0 && parent !== undefined && parent.within & Within.code) return true;
     const box = (this.#box = new Box(element, name, this.boxes.length, parent, kinds, label));
     if (name === 'img') box.images = 1;
     this.boxes.push(box);
@@ -164,6 +197,9 @@ class OutlineBuilder implements Outline {
       const { size } = block;
       block.add(node.data!).box = this.#around!;
       if (box.within & Within.link) block.linkSize += block.size - size;
+      block.touches |= box.within;
+      block.isDated ||=
+        (box.within & Within.date) !== 0 || (block.digits > 0 && block.size < 60 && DATE.test(node.data!));
       box.cover(this.blocks.length - 1, this.blocks.length);
     }
     if (this.#block !== undefined) this.leaves.push(node);
@@ -171,9 +207,9 @@ class OutlineBuilder implements Outline {
   }
 }
 
-/** Lists what a reader may see within `root`, and cuts its text into blocks. */
-export function outlineOf(root: Element, url: string | undefined): Outline {
-  const builder = new OutlineBuilder();
+/** Lists what a reader may see within `root`, and cuts its text into blocks. The frame is the site's menus, header, footer and asides. */
+export function outlineOf(root: Element, url: string | undefined, skipsFrame: boolean): Outline {
+  const builder = new OutlineBuilder(skipsFrame);
   walk(
     root,
     (node) => {
@@ -181,7 +217,7 @@ export function outlineOf(root: Element, url: string | undefined): Outline {
       const fault = `it has more than ${MAX_PARTS} elements and texts; select the content with css() instead`;
       throw new SilklineError('TOO_LARGE', `Cannot find the main content of ${url ?? 'the document'}: ${fault}`);
     },
-    () => builder.leave(),
+    (node) => builder.leave(node),
   );
   return builder;
 }

@@ -6,7 +6,7 @@ import { textContent } from '../../tree/text.js';
 import { findElements } from '../../tree/walk.js';
 import { Declared, titleTagOf } from '../metadata/declared.js';
 import { elementsNamed, objectsIn, readJsonLd } from '../structured-data.js';
-import { Layout, type Summary } from './layout.js';
+import { Layout, proseSize, type Summary } from './layout.js';
 import { type Outline, outlineOf } from './outline.js';
 import { TextMeasures, WordTable } from './words.js';
 
@@ -14,10 +14,18 @@ import { TextMeasures, WordTable } from './words.js';
 const SPARSE = 1000;
 /** A `<noscript>` with less text than this only asks for scripts to be turned on. */
 const NOTICE = 250;
+/** So much of a title or a description is read. */
+const SUMMARY = 4000;
 
 function outlineOfDocument(root: Node, { url }: Source): Outline | undefined {
   const [element] = findElements(root, () => true, 1);
-  return element && outlineOf(element, url);
+  if (element === undefined) return undefined;
+  // A site's frame is a third of most pages, and matters only where there is little else.
+  const outline = outlineOf(element, url, true);
+  if (!outline.isCropped || sizeOf(outline) >= SPARSE) return outline;
+  const whole = outlineOf(element, url, false);
+  const proseOf = ({ blocks }: Outline): number => blocks.reduce((sum, block) => sum + proseSize(block), 0);
+  return outline.blocks.length === 0 || proseOf(whole) > 2 * proseOf(outline) + 100 ? whole : outline;
 }
 
 function sizeOf(outline: Outline | undefined): number {
@@ -53,7 +61,7 @@ function visibleOutline(source: Source, root: Node): Outline | undefined {
 }
 
 function wordsOf(text = ''): WordTable {
-  return new WordTable(new TextMeasures().add(text).words.map((word) => [word, 1]));
+  return new WordTable(new TextMeasures().add(text.slice(0, SUMMARY)).words.map((word) => [word, 1]));
 }
 
 function summaryOf(root: Node): Summary {

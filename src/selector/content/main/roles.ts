@@ -1,6 +1,6 @@
 import { setOf } from '../../tree/names.js';
 import { attributesOf, childNodes, type Element } from '../../tree/nodes.js';
-import { namesIn } from './words.js';
+import { namesIn, wordSet } from './words.js';
 
 /** The kinds of element that a box may be or lie in, each as a bit. */
 export const Within = {
@@ -27,8 +27,13 @@ export const Within = {
   comments: 524_288,
   /** A tab or a fold, which the reader can open. */
   panel: 1_048_576,
+  /** A link whose address ends in a long name, as that of an article or a product does. */
+  slug: 2_097_152,
+  date: 4_194_304,
   /** A division of a document, or a note in it. */
-  section: 2_097_152,
+  section: 8_388_608,
+  /** A list that is named as a menu. */
+  menu: 16_777_216,
 } as const;
 
 /** By tag name and by ARIA role. */
@@ -50,6 +55,7 @@ const KINDS = new Map(
     p: Within.paragraph,
     'em i small': Within.emphasis,
     blockquote: Within.quote,
+    time: Within.date,
   }).flatMap(([names, kind]) => names.split(' ').map((name) => [name, kind] as const)),
 );
 
@@ -59,10 +65,16 @@ const TELLING_ATTRIBUTES = ['class', 'href', 'id', 'style', 'role', 'hidden', 'i
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 /** An `<aside>` that belongs to the text around it. */
 const NOTE = /note|callout|admonition|warning|caution|\btip\b/i;
+const SECTION_NAMES = wordSet(
+  'section sect refsect admonition note tip warning caution footnote footnotes reference references reflist',
+);
 const SECTION =
   /^section\s*$|^(?:div|section) (?:section\s*$|(?:ref)?sect\d)|\s(?:admonition|note|tip|warning|caution|footnotes?|references?|reflist)(?:\s|$)/;
-const COMMENTS = /[\s_-]comment(?:s|list)?(?![a-z])(?!s-(?:open|closed))/i;
-const PANEL = /\btabs?\b|panel|accordion|collaps|answer|faq|toggle|expand/i;
+const FIGURE = /^div (?:figure|thumb|wp-caption)(?: |$)/;
+const COMMENTS = wordSet('comment comments commentlist');
+const PANELS = wordSet(`tab tabs tabpanel panel panels accordion collapse collapsed collapsible answer answers faq faqs
+  toggle expand expandable expanded expander`);
+const MENUS = wordSet('menu submenu nav navbar navigation');
 const CLUTTER = /edit-?section|headerlink|(?:jump|skip)-?link|sr-only|visually-?hidden|screen-?reader/i;
 const PERMALINK_SIGN = /^\s*(?:[¶#§\u200B]|🔗)\s*$/u;
 
@@ -87,15 +99,25 @@ export interface Role {
 function roleOfLabel(tag: string, text: string, index: number): Role {
   let kinds = tag === 'aside' && NOTE.test(text) ? Within.quote : (KINDS.get(tag) ?? 0);
   const isInline = tag === 'a' || tag === 'span';
-  if (SECTION.test(text)) kinds |= Within.section;
+  if (text === 'div para') kinds |= Within.paragraph;
+  if (FIGURE.test(text)) kinds |= Within.figure;
+  const names = namesIn(text);
+  if (SECTION_NAMES.sum(names) > 0 && SECTION.test(text)) kinds |= Within.section;
+  if (tag === 'ul' && MENUS.sum(names) > 0) kinds |= Within.menu;
   if (!isInline && tag !== 'body' && tag !== 'html') {
-    kinds |= (COMMENTS.test(text) ? Within.comments : 0) | (PANEL.test(text) ? Within.panel : 0);
+    if (COMMENTS.sum(names) > 0 && !/comments-(?:open|closed)/.test(text)) kinds |= Within.comments;
+    if (PANELS.sum(names) > 0) kinds |= Within.panel;
   }
-  return { label: { text, index, names: namesIn(text) }, kinds, isClutter: isInline && CLUTTER.test(text) };
+  return { label: { text, index, names }, kinds, isClutter: isInline && CLUTTER.test(text) };
 }
 
 function joined(first: string, second: string): string {
   return first === '' || second === '' ? first || second : `${first} ${second}`;
+}
+
+function kindsOfLink(href: string): number {
+  if (href[0] === '#') return Within.link | Within.jump;
+  return Within.link | (href.length - href.lastIndexOf('/', href.length - 2) > 25 ? Within.slug : 0);
 }
 
 function isPermalink(link: Element): boolean {
@@ -116,7 +138,7 @@ export class Roles {
       TELLING_ATTRIBUTES,
     );
     let kinds = ariaRole === '' ? 0 : (KINDS.get(ariaRole) ?? 0);
-    if (href !== undefined && tag === 'a') kinds |= Within.link | (href[0] === '#' ? Within.jump : 0);
+    if (href !== undefined && tag === 'a') kinds |= kindsOfLink(href);
     if (hidden !== undefined || (style !== undefined && HIDING_STYLE.test(style))) kinds |= Within.hidden;
     const isIdTelling = id !== '' && !LINK_TARGETS.has(tag) && !/^(?:sect\d|section)$/.test(classes);
     const others = joined(joined(ariaRole, itemprop), testId);

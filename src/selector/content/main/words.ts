@@ -9,7 +9,8 @@ const DENSE = 4;
 const STOP = 5;
 const COMMA = 6;
 const SPACE = 7;
-const UNKNOWN = 8;
+const CURRENCY = 8;
+const UNKNOWN = 9;
 
 const MOST_NAMES = 64;
 
@@ -21,6 +22,7 @@ const KIND_TESTS: [kind: number, test: RegExp][] = [
   [STOP, /\p{Sentence_Terminal}/u],
   [COMMA, /[\p{Terminal_Punctuation}]/u],
   [SPACE, /\s/],
+  [CURRENCY, /\p{Sc}/u],
 ];
 const kinds = new Uint8Array(0x10000).fill(UNKNOWN);
 
@@ -34,18 +36,13 @@ function learnKind(code: number): number {
 }
 
 function isLetter(code: number): boolean {
-  if (code < 128) return (code | 32) >= 97 && (code | 32) <= 122;
+  if (code < 128) return isSmall(code | 32);
   return kindOf(code) === LOWER || kindOf(code) === UPPER;
 }
 
 export function isBlank(text: string): boolean {
   for (let i = 0; i < text.length; i++) if (kindOf(text.charCodeAt(i)) !== SPACE) return false;
   return true;
-}
-
-function asciiKindAt(text: string, at: number): number {
-  const code = at < text.length ? text.charCodeAt(at) : 0;
-  return code < 128 ? kindOf(code) : OTHER;
 }
 
 /** The hash of a word that goes on with this character. It stays a small integer. */
@@ -59,51 +56,67 @@ export function hashOf(word: string): number {
   return hash;
 }
 
+function codeAt(text: string, at: number): number {
+  return at < text.length ? text.charCodeAt(at) : 0;
+}
+
+function isSmall(code: number): boolean {
+  return code >= 97 && code <= 122;
+}
+
 /** The distinct words of two ASCII letters or more in a class name: `mainNav top-2` has `main`, `nav` and `top`. */
 export function namesIn(label: string): number[] {
   const names: number[] = [];
-  let hash = 0;
-  let length = 0;
-  for (let i = 0, before = OTHER, kind = OTHER; i <= label.length && names.length < MOST_NAMES; i++, before = kind) {
-    kind = asciiKindAt(label, i);
-    const startsWord = kind === UPPER && (before === LOWER || asciiKindAt(label, i + 1) === LOWER);
-    const isInWord = kind === LOWER || kind === UPPER;
-    if (!isInWord || startsWord) {
-      if (length > 1 && !names.includes(hash)) names.push(hash);
-      hash = length = 0;
-    }
-    if (!isInWord) continue;
-    hash = extend(hash, label.charCodeAt(i));
-    length++;
+  for (let i = 0; i < label.length && names.length < MOST_NAMES;) {
+    const start = i;
+    let hash = 0;
+    let code = label.charCodeAt(i);
+    // Of several capitals, the last begins the next word if small letters follow.
+    for (; code >= 65 && code <= 90 && (i === start || !isSmall(codeAt(label, i + 1))); code = codeAt(label, ++i))
+      hash = extend(hash, code);
+    for (; isSmall(code); code = codeAt(label, ++i)) hash = extend(hash, code);
+    if (i === start) i++;
+    else if (i > start + 1 && !names.includes(hash)) names.push(hash);
   }
   return names;
 }
 
-/** Numbers by the hashes of words. Most words are not in it, and a table of bytes says so sooner than a Map. */
+/** Numbers by the hashes of words, in a sparse hash table, which is several times as quick as a Map. */
 export class WordTable {
-  readonly #values: ReadonlyMap<number, number>;
-  readonly #mayHave: Uint8Array;
+  readonly size: number;
+  /** Pairs of a hash and its value. A value of 0 marks a free slot. */
+  readonly #slots: Float64Array;
 
   constructor(entries: Iterable<readonly [hash: number, value: number]>) {
-    this.#values = new Map(entries);
-    this.#mayHave = new Uint8Array(this.size > 50 ? 4096 : 512);
-    for (const hash of this.#values.keys()) this.#mayHave[(hash >> 8) & (this.#mayHave.length - 1)] = 1;
-  }
-
-  get size(): number {
-    return this.#values.size;
+    const values = new Map(entries);
+    this.size = values.size;
+    this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(16 * this.size + 2)));
+    for (const [hash, value] of values) {
+      const at = this.#slotOf(hash);
+      this.#slots[at] = hash;
+      this.#slots[at + 1] = value;
+    }
   }
 
   /** The sum of the values of these words. */
   sum(hashes: readonly number[]): number {
-    const mayHave = this.#mayHave;
-    const mask = mayHave.length - 1;
     let sum = 0;
-    for (let i = 0; i < hashes.length; i++) {
-      if (mayHave[(hashes[i] >> 8) & mask] === 1) sum += this.#values.get(hashes[i]) ?? 0;
-    }
+    for (let i = 0; i < hashes.length; i++) sum += this.#slots[this.#slotOf(hashes[i]) + 1];
     return sum;
   }
+
+  #slotOf(hash: number): number {
+    const slots = this.#slots;
+    const mask = slots.length - 2;
+    let at = (hash ^ (hash >> 13)) & mask;
+    while (slots[at + 1] !== 0 && slots[at] !== hash) at = (at + 2) & mask;
+    return at;
+  }
+}
+
+/** A table in which each of these words counts 1. */
+export function wordSet(words: string): WordTable {
+  return new WordTable(words.split(/\s+/).map((word) => [hashOf(word), 1]));
 }
 
 /** Measures of a text, in any script. */
@@ -111,6 +124,7 @@ export class TextMeasures {
   /** Its length in letters and digits. */
   size = 0;
   digits = 0;
+  digitsHash = 0;
   /** Words that begin with a capital. */
   capitals = 0;
   /** Marks that end a sentence, and those that end a clause. */
@@ -118,6 +132,7 @@ export class TextMeasures {
   commas = 0;
   /** Other signs, such as `$`, `|` and `©`. */
   signs = 0;
+  hasCurrency = false;
   endsInStop = false;
   readonly words: number[] = [];
 
@@ -143,12 +158,14 @@ export class TextMeasures {
   }
 
   #addSign(kind: number, code: number): void {
+    if (kind === CURRENCY) this.hasCurrency = true;
     if (kind !== OTHER) this.endsInStop = kind === STOP;
     if (kind === DENSE) {
       this.words.push(extend(0, code));
       this.size += 3;
     } else if (kind === DIGIT) {
       this.digits++;
+      this.digitsHash = extend(this.digitsHash, code);
       this.size++;
     } else if (kind === STOP) this.stops++;
     else if (kind === COMMA) this.commas++;

@@ -1,12 +1,3 @@
-/** Blocks to learn from. */
-export interface Rows {
-  /** `ROW_WIDTH` cells for each row, of which the first `columns` are features. */
-  readonly cells: Uint8Array;
-  readonly columns: number;
-  readonly labels: Float32Array;
-  readonly weights: Float32Array;
-}
-
 /** Numbers from 0 up to 1 that are the same on every run. */
 export function seededRandom(): () => number {
   let state = 1;
@@ -21,8 +12,4 @@ export function draw(weights: Float32Array, scale: number, random: () => number)
     for (due += weight * scale; due >= 1; due--) drawn.push(i);
   });
   return drawn;
-}
-
-export function signedByte(value: number): number {
-  return Math.max(-127, Math.min(127, Math.round(value))) & 255;
 }
