@@ -8,7 +8,7 @@ import { buildSpider } from '../setup/build-spider.js';
 import { OPTION_NAMES } from '../../processor/site/options.js';
 import { SiteProcessor } from '../../processor/site/site-processor.js';
 import type { Terminal } from '../terminal.js';
-import { tuneV8 } from '../tune-v8.js';
+import { collectSooner } from '../collect-sooner.js';
 
 const MOST_AUTOMATIC_WORKERS = 4;
 
@@ -23,7 +23,7 @@ export async function crawl(urls: string[], flags: CrawlFlags & RowFlags, termin
     urls,
     flags,
   );
-  tuneV8();
+  collectSooner();
   return runSession(spider, { deny: [], ...flags }, terminal);
 }
 
