@@ -79,6 +79,9 @@ export class Pool {
   }
 
   async #dial(key: string, route: Route, signal: AbortSignal): Promise<Connection> {
+    // Only a request that may not be repeated dials while a connection is idle. Its own takes that one's place.
+    const spare = Array.from(this.#open.get(key) ?? []).find((sibling) => this.#idle.has(sibling));
+    if (spare) this.#idle.retire(spare);
     const { socket, isPrivate, isHttp2 } = await this.dialer.dial(route, signal);
     if (route.httpVersion === undefined && !isHttp2) this.#keepToHttp1(key);
     const onIdle = (): void => {
@@ -87,9 +90,6 @@ export class Pool {
     };
     const connection = new (isHttp2 ? Http2Connection : Http1Connection)(socket, isPrivate, route.origin.href, onIdle);
     const siblings = this.#open.get(key) ?? new Set();
-    // A request that may not be repeated opens a connection of its own, which then takes an idle one's place.
-    const spare = Array.from(siblings).find((sibling) => this.#idle.has(sibling));
-    if (spare) this.#idle.retire(spare);
     this.#open.set(key, siblings.add(connection));
     socket.once('close', () => {
       this.#idle.delete(connection);
