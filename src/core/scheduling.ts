@@ -121,8 +121,9 @@ export interface AcknowledgingScheduler extends Scheduler {
   /**
    * The download is over, so its host has a slot again. The host's gap counts from `sentAgo` milliseconds ago, or from
    * the poll if that is not known. Infinity says that nothing was sent, so the gap that the poll began is given back.
+   * The page is processed once a promise, if one is returned, has resolved.
    */
-  release(request: Request, sentAgo: number | undefined): void;
+  release(request: Request, sentAgo: number | undefined): MaybePromise<void>;
   /** Queues the request, or its next hop under the same `key`, ahead of all others once `delay` has passed. */
   putBack(request: Request, delay: number): MaybePromise<void>;
   /** Gives a host the room that `pace` asks for, from the next poll on. */

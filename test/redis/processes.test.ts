@@ -97,6 +97,23 @@ describe.runIf(hasRedis())('worker processes', () => {
     expect(await itemPaths(client)).toEqual(['/', ...paths].sort());
   });
 
+  it('blame no page for kills from outside, although the same one is in flight each time', async () => {
+    let isStuck = true;
+    const [{ url }, site] = await Promise.all([
+      redisForTest(),
+      serve(() => (isStuck ? new Promise(() => {}) : 'page')),
+    ]);
+    const setup = { url, start: site.url, scheduler: { leaseTime: 1000 } };
+    for (let kills = 1; kills <= 5; kills++) {
+      const { child, ended } = startWorker(setup);
+      await until(() => site.paths().length >= kills);
+      child.kill('SIGKILL');
+      await ended;
+    }
+    isStuck = false;
+    expect((await startWorker(setup).ended).stats).toMatchObject({ pages: 1, failed: 0 });
+  });
+
   it('keep their leases while a processor blocks for longer than one', async () => {
     const [{ url }, site] = await Promise.all([redisForTest(), serveTree(7)]);
     const blocks = { path: '/t0', time: 2 * SHORT_LEASE };

@@ -1,4 +1,5 @@
 import { now } from '../../base/clock.js';
+import { isPromise, type MaybePromise } from '../../core/contracts.js';
 import { BlockedError, failureIn, FatalError, type PageError, RetryLaterError, SkipError } from '../../core/errors.js';
 import { Page } from '../../core/page.js';
 import type { Request } from '../../core/request.js';
@@ -45,7 +46,7 @@ export class Visit {
     const { request } = this;
     const { scheduler, walls, supervisor } = this.parts;
     if (walls.isStaleHop(request)) {
-      this.#releaseHost();
+      void this.#releaseHost();
       await scheduler.putBack(beforeRedirects(request), 0);
       return undefined;
     }
@@ -54,7 +55,7 @@ export class Visit {
       if (pending) await pending;
     } catch (thrown) {
       if (thrown instanceof FatalError) throw thrown;
-      this.#releaseHost();
+      void this.#releaseHost();
       // What a supervisor passes over is routine, so it is counted and not logged.
       if (thrown instanceof SkipError) return { ack: { request, result: 'skipped', reason: thrown.reason } };
       return await this.#retryOrFail(failureIn('processor', request.address.href, thrown));
@@ -103,7 +104,8 @@ export class Visit {
       return resultOfThrow('middleware', url, thrown);
     } finally {
       restoreTarget();
-      this.#releaseHost();
+      const released = this.#releaseHost();
+      if (isPromise(released)) await released;
     }
     // The answer to a changed clone is still the page that was asked for.
     if (page.getRequest() !== request || !page.init.site) page = new Page(request, { site, ...page.init });
@@ -177,10 +179,10 @@ export class Visit {
     this.since = now();
   }
 
-  #releaseHost(): void {
+  #releaseHost(): MaybePromise<void> {
     const { reachedDownloader, downloaded } = this.#attempt;
     const sentAt = reachedDownloader ? downloaded?.init.sentAt : -Infinity;
     if (!this.isAbandoned)
-      this.parts.scheduler.release(this.request, sentAt === undefined ? undefined : now() - sentAt);
+      return this.parts.scheduler.release(this.request, sentAt === undefined ? undefined : now() - sentAt);
   }
 }

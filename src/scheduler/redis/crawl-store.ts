@@ -8,7 +8,6 @@ import type { StoredOptions } from '../options.js';
 import type { StoredCrawl } from '../stored-crawl.js';
 import { FORMAT, keysOf } from './keys.js';
 import { INSPECT } from './lua/membership.js';
-import { DEATHS_TO_FAIL } from './lua/workers.js';
 
 /** A crawl as it stood at one moment. */
 export interface Snapshot extends Omit<StoredCrawl, 'checkpoints'> {
@@ -110,6 +109,6 @@ export function checkpointsIn(hash: readonly string[]): [string, Checkpoint][] {
 function failureOf([json, code, depth, request]: FailureRow): Failure {
   if (json) return JSON.parse(json) as Failure;
   const { url, referrer } = JSON.parse(request) as RequestData;
-  const problem = `${DEATHS_TO_FAIL} workers died or hung while they held it, the last with no other request`;
+  const problem = 'workers kept dying or hanging while they held it, also with no other request';
   return { url, code, problem, depth, referrer };
 }

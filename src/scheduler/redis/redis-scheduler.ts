@@ -89,8 +89,12 @@ export class RedisScheduler extends DuplicateRemovedScheduler implements Acknowl
     return this.#current().poller.idle;
   }
 
-  release(request: Request, sentAgo: number | undefined): void {
-    this.#current().worker.release(request, sentAgo);
+  release(request: Request, sentAgo: number | undefined): MaybePromise<void> {
+    return this.#current().worker.release(request, sentAgo);
+  }
+
+  visited(request: Request): void {
+    this.#current().worker.visited(request);
   }
 
   putBack(request: Request, delay: number): Promise<void> {

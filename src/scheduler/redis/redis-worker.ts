@@ -110,9 +110,15 @@ export class RedisWorker implements ChannelOwner {
     return this.channel.write(['push', ...push]);
   }
 
-  release(request: Request, sentAgo: number | undefined): void {
+  /** A request that is tried alone waits until Redis knows, so that a death in its processor is told from one before. */
+  release(request: Request, sentAgo: number | undefined): Promise<void> | undefined {
     this.leased.jsonOf(request);
-    void this.channel.write(['release', request.key, sentAgo === undefined ? '' : Math.floor(sentAgo)]);
+    const written = this.channel.write(['release', request.key, sentAgo === undefined ? '' : Math.floor(sentAgo)]);
+    return this.leased.isOpen ? undefined : written;
+  }
+
+  visited(request: Request): void {
+    if (!this.leased.isOpen) void this.channel.write(['visited', request.key]);
   }
 
   putBack(request: Request, delay: number): Promise<void> {
@@ -130,7 +136,7 @@ export class RedisWorker implements ChannelOwner {
     if (pause === 0 && gap <= oldGap && concurrency >= oldConcurrency) return;
     // These were leased before the host asked for room.
     for (const request of this.leased.withdraw(host)) {
-      this.release(request, Infinity);
+      void this.release(request, Infinity);
       void this.putBack(request, 0);
     }
   }

@@ -108,14 +108,16 @@ end)
 
 -- host is false once the host's slot has been given back, and finalKey until the request asks to deliver a page.
 local leases = hashTable(LEASES, function(text)
-  local worker, host, finalKey, claimedAt, isCopy, polledAt, openLevel, openHost, isRedirected = unpacked(text)
+  local worker, host, finalKey, claimedAt, isCopy, polledAt, openLevel, openHost, isRedirected, isVisited =
+    unpacked(text)
   return {
     worker = worker, host = host, finalKey = finalKey, claimedAt = claimedAt, isCopy = isCopy, polledAt = polledAt,
-    openLevel = openLevel, openHost = openHost, isRedirected = isRedirected,
+    openLevel = openLevel, openHost = openHost, isRedirected = isRedirected, isVisited = isVisited,
   }
 end, function(lease)
   return pack(lease.worker, lease.host, lease.finalKey, lease.claimedAt or 0, lease.isCopy or false,
-    lease.polledAt or false, lease.openLevel or false, lease.openHost or false, lease.isRedirected or false)
+    lease.polledAt or false, lease.openLevel or false, lease.openHost or false, lease.isRedirected or false,
+    lease.isVisited or false)
 end)
 
 local function record(text) return (unpacked(text)) end

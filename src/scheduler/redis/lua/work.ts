@@ -68,6 +68,12 @@ local operations = {
     closeLevel(lease, lease.openHost)
     leases.set(key, lease)
   end },
+  visited = { 1, function(key)
+    local lease = ownLease(key)
+    if not lease then return end
+    lease.isVisited = true
+    leases.set(key, lease)
+  end },
   noteRedirect = { 3, function(key, target, isGate)
     local lease = ownLease(key)
     return lease and noteRedirect(key, lease, target, isGate == '1') or 0

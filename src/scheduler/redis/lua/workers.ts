@@ -1,7 +1,9 @@
 /** A request is tried alone once this many workers have died holding it, since any of their requests may be to blame. */
 const DEATHS_TO_BE_SUSPECT = 2;
 /** After this many it fails. */
-export const DEATHS_TO_FAIL = 4;
+const DEATHS_TO_FAIL = 4;
+/** What a suspect's death counts for if its worker only waited for the server or a commit, and so was likelier killed from outside. */
+const DEATH_WHILE_WAITING = 0.25;
 
 /** A worker has one lease for all its requests: WORKERS holds when that ends. */
 export const WORKERS = /* lua */ `
@@ -14,8 +16,11 @@ local function dismiss(id, hasDied)
     local lease = leases.get(key)
     if lease.worker == id then
       if lease.finalKey and claims.get(lease.finalKey) == key then call('SADD', ORPHANS, lease.finalKey) end
+      local wasWaiting = lease.host or lease.isVisited
       local entry = endLease(key, lease)
-      if hasDied then entry.deaths = entry.deaths + 1 end
+      if hasDied then
+        entry.deaths = entry.deaths + (entry.deaths >= DEATHS_TO_BE_SUSPECT and wasWaiting and ${DEATH_WHILE_WAITING} or 1)
+      end
       if entry.deaths < DEATHS_TO_FAIL then
         putBack(entry)
       else
