@@ -6,8 +6,8 @@ const NO_LOOKS = { looks: 0, active: 0, pageTime: Infinity };
 const BUSY = 0.8;
 /** Handing a lighter page to a worker costs the main thread about as much as processing it there. */
 const LEAST_MILLISECONDS_A_PAGE = 0.15;
-/** A worker takes about this much processor time to load and warm up, which a shorter queue would not repay. */
-const LEAST_MILLISECONDS_QUEUED = 1000;
+/** A worker takes more than a second of processor time to load and warm up, which a shorter queue would not repay. */
+const LEAST_MILLISECONDS_QUEUED = 2000;
 /** Until V8 has compiled the crawl's code, pages take several times as long as the rest of the queue will. */
 const WARM_UP_MILLISECONDS = 250;
 /** A page that takes this long is heavy whether or not the code is compiled. */

@@ -16,7 +16,7 @@ export interface WorkerOptions {
   module: string | URL;
   /** Plain data for the constructor of an exported class. */
   args?: unknown[];
-  /** Starts them only once the main thread is busy and has a second of processing queued, and leaves that thread the pages that they have no room for. */
+  /** Starts them only once the main thread is busy and has two seconds of processing queued, and leaves that thread the pages that they have no room for. */
   whenBusy?: boolean;
 }
 
