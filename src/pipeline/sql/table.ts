@@ -146,8 +146,9 @@ export class Table extends Place {
   async checkLayout(transaction: Transaction): Promise<void> {
     const typed = this.content.filter(({ kind, isOwn }) => isOwn && ['number', 'boolean', 'time'].includes(kind));
     if (typed.length === 0 || !(await this.dialect.hasWidened?.(transaction, this.name, typed))) return;
+    const known = this.layoutTag;
     await this.#describe(transaction);
-    throw new LayoutChanged();
+    if (this.layoutTag !== known) throw new LayoutChanged();
   }
 
   #plan(groups: readonly Group[]): { columns: Column[][]; changes: Change[] } {
@@ -229,6 +230,7 @@ export class Table extends Place {
     const { columns, uniques } = await this.dialect.describe(transaction, this.name);
     this.#columns = new Map(columns.map((column) => [column.name, column]));
     this.#uniques = uniques;
-    this.layoutTag = ` /* ${hash('sha256', columns.map(({ kind }) => kind).join()).slice(0, 8)} */`;
+    const kinds = columns.map(({ kind, isWidening }) => (isWidening ? 'widening' : kind));
+    this.layoutTag = ` /* ${hash('sha256', kinds.join()).slice(0, 8)} */`;
   }
 }
